@@ -1,0 +1,1 @@
+"""Ready models, studies and printed figures: files only."""

@@ -1,0 +1,1 @@
+"""The four engines, which turn the same factors into probabilities."""
