@@ -1,0 +1,145 @@
+"""Run many fits: in this process, in worker processes or on a Dask cluster, with the same results."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextvars import ContextVar
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypedDict, TypeVar
+
+import joblib
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from fitting._resume import read_finished, record
+from twinnet import TwinnetError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Call = Callable[[], tuple[int, Any]]
+
+WORTH_WORKERS = 6.0  # seconds of work left; a worker takes a second or two to import its libraries
+CONNECT_SECONDS = 10
+
+_inside_task = ContextVar("inside_task", default=False)
+
+
+class Running(TypedDict, total=False):
+    """Where repeated fits run. None of these changes a result.
+
+    `jobs` is the number of processes: -1 for one a core, or None to start workers only for a long job.
+    `scheduler` is the address of a Dask scheduler, whose workers are used instead.
+    `resume` is a file that keeps each finished fit, so that an interrupted run goes on where it stopped.
+    """
+
+    jobs: int | None
+    scheduler: str | None
+    resume: str | PathLike[str] | None
+
+
+def repeat(
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    *,
+    label: str,
+    identity: Mapping[str, str | int],
+    settings: object = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    resume: str | PathLike[str] | None = None,
+) -> list[Result]:
+    """Return `[work(task) for task in tasks]`, with a progress bar named `label` on a terminal.
+
+    A result must depend on nothing but its task, `label`, `settings` and `identity`, and be made of JSON's
+    types. A `resume` file is refused if its `identity` differs, by the name of the entry that does.
+    Called from inside another call's `work`, this is a plain loop.
+    """
+    if _inside_task.get():
+        return [work(task) for task in tasks]
+    if jobs is not None and jobs < 1 and jobs != -1:
+        raise TwinnetError(f"jobs must be 1 or more, or -1 for one a core, not {jobs}")
+
+    tasks = list(tasks)
+    results: dict[int, Result] = {}
+    if resume is not None:
+        finished = read_finished(Path(resume), identity)
+        keys = [joblib.hash((label, settings, task)) for task in tasks]
+        results = {index: finished[key] for index, key in enumerate(keys) if key in finished}
+    # Not passed as arguments: joblib would leave large ones on one Dask worker, to be lost if it stops.
+    calls: list[Call] = [partial(_run, work, i, task) for i, task in enumerate(tasks) if i not in results]
+
+    with _progress() as progress:
+        bar = progress.add_task(label, total=len(tasks), completed=len(results))
+        for index, result in _finish(calls, jobs, scheduler):
+            results[index] = result
+            if resume is not None:
+                record(Path(resume), keys[index], result)
+            progress.advance(bar)
+    return [results[index] for index in range(len(tasks))]
+
+
+def _run(work: Callable[[Task], Result], index: int, task: Task) -> tuple[int, Result]:
+    token = _inside_task.set(True)
+    try:
+        return index, work(task)
+    finally:
+        _inside_task.reset(token)
+
+
+def _progress() -> Progress:
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        disable=not sys.stderr.isatty(),
+    )
+
+
+def _finish(calls: list[Call], jobs: int | None, scheduler: str | None) -> Iterator[tuple[int, Any]]:
+    """Yield each call's result as it finishes."""
+    if scheduler is not None:
+        with _client(scheduler) as client, joblib.parallel_config("dask", client=client):
+            yield from _in_parallel(calls, n_jobs=-1)
+        return
+    if jobs is None:
+        calls = yield from _while_short(calls)
+    # Ctrl-C reaches the workers too. They ignore it, and this process ends them.
+    quiet = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    yield from _in_parallel(calls, n_jobs=(jobs or -1) if len(calls) > 1 else 1, **quiet)
+
+
+def _while_short(calls: list[Call]) -> Generator[tuple[int, Any], None, list[Call]]:
+    """Yield results from this process until the calls that are left are worth workers; return those."""
+    seconds = 0.0
+    for done, call in enumerate(calls, 1):
+        start = time.perf_counter()
+        yield call()
+        if done > 1:  # the first call also pays for imports
+            seconds += time.perf_counter() - start
+            if seconds > 0.2 and seconds / (done - 1) * (len(calls) - done) > WORTH_WORKERS:
+                return calls[done:]
+    return []
+
+
+def _in_parallel(calls: list[Call], **options: Any) -> Iterator[tuple[int, Any]]:
+    parallel = joblib.Parallel(return_as="generator_unordered", **options)
+    yield from parallel(joblib.delayed(call)() for call in calls)
+
+
+def _client(address: str) -> Any:
+    """Return a client of the Dask scheduler at the address."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise TwinnetError("a scheduler needs Dask: pip install 'twinnet[cluster]'") from None
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TwinnetError(f"can't reach a Dask scheduler at {address}: {error}") from error
