@@ -1,0 +1,98 @@
+"""One style for every figure, readable in grey and by colour-blind readers, and saving fit for a paper."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from twinnet._errors import TwinnetError
+from twinnet._write_whole import write_whole
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, ordered so that neighbours differ in lightness. No series rests on colour alone.
+_COLOURS = ("#0072B2", "#E69F00", "#000000", "#56B4E9", "#D55E00", "#009E73", "#CC79A7")
+_DASHES = ("-", "--", ":", "-.")
+_MARKERS = "os^Dv"
+_HATCHES = ("", "///", "...", "xxx", "\\\\\\", "---")
+_UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "figure.titlesize": 11,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.handlelength": 2.6,
+    "hatch.linewidth": 0.6,
+    "image.cmap": "cividis",
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.fonttype": "none",
+    "svg.hashsalt": "twinnet",
+}
+
+
+def series_style(index: int) -> dict[str, Any]:
+    """Return the colour, dashes and marker of the series at this index."""
+    return {
+        "color": _COLOURS[index % len(_COLOURS)],
+        "linestyle": _DASHES[index % len(_DASHES)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+    }
+
+
+def bar_style(index: int) -> dict[str, Any]:
+    """Return the fill and hatching of the bars at this index."""
+    fills = [colour for colour in _COLOURS if colour != "#000000"]
+    hatch = _HATCHES[(index + index // len(fills)) % len(_HATCHES)]
+    return {"facecolor": fills[index % len(fills)], "hatch": hatch, "edgecolor": "black", "linewidth": 0.6}
+
+
+@contextmanager
+def new_figure(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] | None = None, **subplots: Any
+) -> Iterator[tuple["Figure", list["Axes"]]]:
+    """Give a figure of `size` inches and its axes, row by row. The style holds inside the block."""
+    from twinnet._notebook_figure import NotebookFigure
+
+    with _styled():
+        figure = NotebookFigure(figsize=size or (1.5 + 3.5 * columns, 0.6 + 2.8 * rows), layout="constrained")
+        yield figure, list(figure.subplots(rows, columns, squeeze=False, **subplots).flat)
+
+
+def figure_format(path: str | os.PathLike[str]) -> str:
+    """Return "pdf", "svg" or "png", as the path ends."""
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in _UNDATED:
+        raise TwinnetError(f"can't save a picture as {path}. End its name in .pdf, .svg or .png.")
+    return kind
+
+
+def figure_bytes(figure: "Figure", kind: str, dpi: float = 300) -> bytes:
+    """Return the figure as a "pdf", "svg" or "png" file, the same on every run."""
+    image = io.BytesIO()
+    most = 6000 / max(figure.get_size_inches())  # keeps the pixels of a huge graph within memory
+    with _styled():
+        figure.savefig(image, format=kind, dpi=min(dpi, most), metadata=_UNDATED[kind])
+    return image.getvalue()
+
+
+def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> None:
+    """Write the figure as PDF, SVG or PNG, whole or not at all."""
+    image = figure_bytes(figure, figure_format(path))
+    with write_whole(path) as temporary:
+        temporary.write_bytes(image)
+
+
+def _styled() -> AbstractContextManager[None]:
+    import matplotlib
+    from cycler import cycler
+
+    lines = cycler(color=_COLOURS * len(_DASHES)) + cycler(linestyle=_DASHES * len(_COLOURS))
+    return matplotlib.rc_context({**_STYLE, "axes.prop_cycle": lines})
