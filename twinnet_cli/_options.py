@@ -1,0 +1,69 @@
+"""The options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import twinnet
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+def _format_of_output(context: typer.Context, chosen: Format) -> Format:
+    """Return the format given, or else the one that the name of the output file ends in."""
+    source = context.get_parameter_source("format")
+    suffix = Path(context.params.get("output") or "").suffix.lower().removeprefix(".")
+    by_default = source is not None and source.name == "DEFAULT"
+    return Format(suffix) if by_default and suffix in list(Format) else chosen
+
+
+def check_picture(path: Path | None) -> Path | None:
+    """Refuse a kind of picture that can't be saved, before any work is done."""
+    if path is not None:
+        twinnet.figure_format(path)
+    return path
+
+
+FormatOption = Annotated[
+    Format,
+    typer.Option("--format", case_sensitive=False, callback=_format_of_output, help="How to print the rows."),
+]
+OutputOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="Write the rows to a file; .csv and .json set the format."
+    ),
+]
+PlotOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--plot", metavar="FILE", callback=check_picture, help="Draw the result: .pdf, .svg or .png."
+    ),
+]
+ReportOption = Annotated[
+    Path | None, typer.Option("--report", metavar="FILE", help="Write a self-contained HTML report.")
+]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Change a parameter, or sweep it: s=0:1:101 (from, to, how many) or p=0.1,0.5,0.9. "
+        "Repeat it for others; several sweeps make a grid.",
+    ),
+]
+EngineOption = Annotated[
+    str, typer.Option("--engine", metavar="NAME", help="compiled, pgmpy, enumerate or sample.")
+]
+SeedOption = Annotated[
+    int, typer.Option("--seed", min=0, metavar="N", help="The seed of the random numbers.")
+]
+JobsOption = Annotated[
+    int, typer.Option("--jobs", "-j", metavar="N", help="How many processes to use; -1 for one per core.")
+]

@@ -1,0 +1,76 @@
+"""Print results to standard output or a file, and notes to standard error."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from rich.cells import cell_len
+
+import twinnet
+from twinnet_cli._options import Format
+
+_CONTROL = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+)  # would move a terminal's cursor or change its colours
+
+
+def note(text: str) -> None:
+    """Print a line for the user, apart from the results."""
+    print(_visible(text), file=sys.stderr)
+
+
+def print_rows(table: Any, format: Format, output: Path | None = None, title: str | None = None) -> None:
+    """Print a data frame or rows as a table, CSV or JSON. Only a table shows the title."""
+    if format == Format.csv:
+        text = twinnet.csv_text(table)
+    elif format == Format.json:
+        text = _json_text(twinnet.as_rows(table))
+    else:
+        width = shutil.get_terminal_size().columns if output is None and sys.stdout.isatty() else sys.maxsize
+        text = (f"{_visible(title)}\n" if title else "") + _table_text(twinnet.as_rows(table), width)
+    if output is not None:
+        with twinnet.write_whole(output) as temporary:
+            temporary.write_text(text, encoding="utf-8", newline="")
+        return
+    try:
+        print(text, end="", flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
+        if not isinstance(error, BrokenPipeError):  # a reader such as `head` has all that it wants
+            raise twinnet.TwinnetError(f"can't write the results: {error.strerror}.") from None
+
+
+def _json_text(rows: list[dict[str, Any]]) -> str:
+    finite = json.loads(json.dumps(rows, default=str), parse_constant=lambda _: None)  # JSON has no infinity
+    return "[" + ",".join(f"\n  {json.dumps(row, ensure_ascii=False)}" for row in finite) + "\n]\n"
+
+
+def _table_text(rows: list[dict[str, Any]], width: int) -> str:
+    """Return aligned columns. No cell is cut short: a last column of text wraps to fit `width`."""
+    columns = []
+    for name in dict.fromkeys(name for row in rows for name in row):
+        values = [row.get(name) for row in rows]
+        cells = [" ".join(_visible(twinnet.readable(value)).split()) for value in (name, *values)]
+        size = max(map(cell_len, cells))
+        cells.insert(1, "-" * size)
+        gaps = [" " * (size - cell_len(cell)) for cell in cells]
+        is_number = any(type(value) in (int, float) for value in values)
+        pairs = zip(gaps, cells, strict=True) if is_number else zip(cells, gaps, strict=True)
+        columns.append(["".join(pair) for pair in pairs])
+    lines = []
+    for number, (*first, last) in enumerate(zip(*columns, strict=True)):
+        start = "".join(f"{cell}  " for cell in first)
+        room = max(width - cell_len(start), 24)
+        parts = textwrap.wrap(last, room) if len(last) > room else [last]
+        line = start + f"\n{' ' * cell_len(start)}".join(parts[:1] if number == 1 else parts)
+        lines.append(line.rstrip() + "\n")
+    return "".join(lines)
+
+
+def _visible(text: str) -> str:
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)

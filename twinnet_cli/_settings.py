@@ -1,0 +1,86 @@
+"""Read `--set name=value`, and sweeps such as `--set s=0:1:101`."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twinnet import LimitError, TwinnetError
+
+MOST_POINTS = 250_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Parameters with one value each, and those that are swept."""
+
+    fixed: dict[str, float]
+    swept: dict[str, NDArray[np.float64]]
+
+    @property
+    def grid(self) -> dict[str, NDArray[np.float64]]:
+        """The sweeps, each along an axis of its own, so that they broadcast to the whole grid."""
+        return dict(zip(self.swept, np.ix_(*self.swept.values()), strict=True))
+
+    def points(self) -> list[dict[str, float]]:
+        """Return the swept values at each point, the last changing fastest. No sweep is one point."""
+        axes = [values.tolist() for values in self.swept.values()]
+        return [dict(zip(self.swept, point, strict=True)) for point in product(*axes)]
+
+
+def read_settings(settings: Iterable[str] | None, **options: float | None) -> Settings:
+    """Return what the `--set` options say, with the values of any other `options` that were given."""
+    chosen = Settings({name: value for name, value in options.items() if value is not None}, {})
+    for setting in settings or ():
+        name, _, text = (part.strip() for part in setting.rpartition("="))
+        if not (name := name.strip("`")):
+            raise TwinnetError(f"--set {setting}: write a name, = and a value, as in --set s=0.7.")
+        if name in chosen.fixed or name in chosen.swept:
+            raise TwinnetError(f"--set {setting}: {name} is set twice.")
+        if ":" in text:
+            chosen.swept[name] = _steps(text, setting)
+        elif re.fullmatch(r"-?\d+,\d+", text):
+            raise TwinnetError(
+                f"--set {setting}: the comma could be a decimal mark or could part two values. "
+                f"Write {text.replace(',', '.')}, or {text.replace(',', '.0,')}.0."
+            )
+        elif "," in text:
+            chosen.swept[name] = np.array([_number(part, setting) for part in text.split(",")])
+        else:
+            chosen.fixed[name] = _number(text, setting)
+        _check_size(math.prod(map(len, chosen.swept.values())))
+    return chosen
+
+
+def _steps(text: str, setting: str) -> NDArray[np.float64]:
+    *ends, count = (_number(part, setting) for part in text.split(":"))
+    if len(ends) != 2 or count < 2 or not count.is_integer():
+        raise TwinnetError(
+            f"--set {setting}: a sweep is FROM:TO:HOW_MANY, with 2 or more values, as in 0:1:101."
+        )
+    _check_size(int(count))
+    steps = np.linspace(ends[0], ends[1], int(count))
+    return np.array([float(f"{step:.15g}") for step in steps])  # 0.3, not 0.30000000000000004
+
+
+def _number(text: str, setting: str) -> float:
+    top, slash, bottom = text.partition("/")
+    try:
+        number = float(top) / float(bottom) if slash else float(text)
+    except (ValueError, ZeroDivisionError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise TwinnetError(f'--set {setting}: "{text}" is not a number. Write one such as 0.25, 1/4 or 1e-6.')
+    return number
+
+
+def _check_size(points: int) -> None:
+    if points > MOST_POINTS:
+        raise LimitError(
+            f"the sweep has {points:,} points, and a command takes {MOST_POINTS:,}. "
+            "Take fewer steps, or call a compiled query with arrays from Python."
+        )
