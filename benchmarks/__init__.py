@@ -1,0 +1,1 @@
+"""twinnet timed beside its peers: `python -m benchmarks --help`."""
