@@ -7,6 +7,7 @@ import unicodedata
 _MISSING = frozenset({"", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "undefined"})
 _TRUTH = {"true": 1.0, "false": 0.0}
 _LOOKALIKES = str.maketrans("−‘’", "-''", "\u200b\u200e\u200f\ufeff")
+_WORD_GAP = re.compile(r"(?<=\w)[._](?=\w)")  # R turns the spaces in a name into points
 _TEXT_MARK = re.compile(r"^'(?=[=+\-@])")  # what keeps a label from being a formula in a spreadsheet
 
 
@@ -25,6 +26,11 @@ def cell_key(value: object) -> str:
     """Return a text that is the same for all spellings of a cell: " YES" and "yes"; 1, "1,0" and "TRUE"."""
     number = cell_number(value)
     return _fold(str(value)) if number is None else _digits(str(value), number)
+
+
+def name_key(name: str) -> str:
+    """Return a text that is the same for all spellings of a column's name: "Trial type" and "trial_type"."""
+    return _WORD_GAP.sub(" ", cell_key(name))
 
 
 def is_missing(value: object) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from twinnet._cells import cell_key
+from twinnet._cells import name_key
 from twinnet._data_column import Column, Mask, Positions
 from twinnet._errors import TwinnetError, listing, unknown
 
@@ -31,11 +31,11 @@ class Table:
         return len(self.rows)
 
     def __contains__(self, name: str) -> bool:
-        return cell_key(name) in self._by_key
+        return name_key(name) in self._by_key
 
     def __getitem__(self, name: str) -> Column:
-        """Return the column of exactly this name, or else the one that differs only in case or spaces."""
-        near = self._by_key.get(cell_key(name), [])
+        """Return the column of exactly this name, or else the one that differs only in case or spacing."""
+        near = self._by_key.get(name_key(name), [])
         found = [column for column in near if column.name == name] or near
         if not found:
             raise TwinnetError(f"{self.name}: {unknown('column', name, self.columns)}")
@@ -83,11 +83,11 @@ class Table:
         new = [replace(cells, origins=gather(into, [column.name for column in wide], which))]
         for part in dict.fromkeys(part for texts in parts.values() for part in texts):
             new.append(gather(part, [texts.get(part, "") for texts in parts.values()], which))
-        taken = {cell_key(column.name) for column in new}
+        taken = {name_key(column.name) for column in new}
         kept = [
             replace(column, codes=np.repeat(column.codes, len(wide)), rows=rows)
             for column in self.cells
-            if column not in wide and cell_key(column.name) not in taken
+            if column not in wide and name_key(column.name) not in taken
         ]
         return replace(self, rows=rows, cells=(*kept, *new))
 
@@ -95,5 +95,5 @@ class Table:
     def _by_key(self) -> dict[str, list[Column]]:
         columns: dict[str, list[Column]] = {}
         for column in self.cells:
-            columns.setdefault(cell_key(column.name), []).append(column)
+            columns.setdefault(name_key(column.name), []).append(column)
         return columns

@@ -4,7 +4,7 @@ from collections.abc import Sequence, Set
 from statistics import median_high
 from typing import NamedTuple
 
-from twinnet._cells import cell_key
+from twinnet._cells import name_key
 
 HEAD = 200  # rows searched
 
@@ -31,7 +31,7 @@ def find_header(head: Sequence[Sequence[str]], expected: Set[str]) -> Header | N
     usual = median_high(filled.values())
 
     def merit(position: int) -> tuple[int, int]:
-        named = len(expected & set(map(cell_key, rows[position])))
+        named = len(expected & set(map(name_key, rows[position])))
         width = filled[position] + (not rows[position][0])  # R and pandas leave their index unnamed
         is_title = named == 1 and 2 * filled[position] <= usual
         return 0 if is_title else named, min(width, usual)

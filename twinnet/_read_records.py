@@ -78,7 +78,8 @@ def workbook_records(raw: bytes, name: str, expected: Set[str], sheet: str | Non
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         if sheet is not None and sheet not in book.sheet_names:
             raise TwinnetError(f"{name}: {unknown('sheet', sheet, book.sheet_names)}")
-        sheets = {title: book.get_sheet_by_name(title) for title in ([sheet] if sheet else book.sheet_names)}
+        titles = [sheet] if sheet else book.sheet_names
+        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in titles}
     except CalamineError as error:
         raise TwinnetError(
             f"{name} can't be read as a workbook ({error}). Save it as CSV or .xlsx."

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from twinnet._cells import cell_key
+from twinnet._cells import name_key
 from twinnet._data_column import Column, Positions
 from twinnet._data_table import Table
 from twinnet._errors import LimitError, TwinnetError
@@ -33,7 +33,7 @@ def read_table(
     The `expected` names of columns help to find the header, the separator and the sheet. Any may be absent.
     """
     if isinstance(source, str | os.PathLike):
-        table = _read_file(Path(source), {cell_key(name) for name in expected} - {""}, sheet)
+        table = _read_file(Path(source), {name_key(name) for name in expected} - {""}, sheet)
     else:
         table = _read_frame(source)
     table = skip_rows(table)

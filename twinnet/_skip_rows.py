@@ -4,20 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from twinnet._cells import cell_number, is_missing
+from twinnet._cells import cell_key, cell_number, is_missing
 from twinnet._data_column import Column, Mask
 from twinnet._data_table import Table
 
 _SAMPLE = 50  # rows that show whether a column holds numbers
+_TOTALS = frozenset({"total", "totals", "grand total", "sum"})
+_AVERAGES = frozenset({"mean", "average", "median", "sd"})
 
 
 def skip_rows(table: Table) -> Table:
-    """Return the table without its empty rows, extra or repeated headers, comments and closing notes."""
+    """Return the table without its empty rows, extra or repeated headers, notes and closing totals."""
     for reason, find in (
         ("empty rows", _empty),
         ("extra header rows", _extra_headers),
         ("repeats of the header", _repeated_headers),
         ("notes", _notes),
+        ("totals and averages", _summaries),
     ):
         if len(table) and (found := find(table)).any():
             skipped = {**table.skipped, reason: tuple(table.rows[found].tolist())}
@@ -73,6 +76,21 @@ def _notes(table: Table) -> Mask:
         last = max(np.flatnonzero(~alone)[-1:], default=len(table))
         for at in np.flatnonzero(alone).tolist():
             found[at] = first.text(at).startswith("#") or (at > last and _is_word(first.text(at)))
+    return found
+
+
+def _summaries(table: Table) -> Mask:
+    """Return the last rows, if they hold only numbers and a label like "Total" that no other row has."""
+    found = np.zeros(len(table), dtype=bool)
+    for at in range(len(table) - 1, 0, -1):
+        words = [column for column in table.cells if _is_word(column.text(at))]
+        if len(words) != 1 or _holds(words[0], words[0].text(at)).sum() > 1:
+            break
+        label = cell_key(words[0].text(at)).removesuffix(":")
+        # Among other words, "average" may well be a level.
+        if label not in _TOTALS and (label not in _AVERAGES or _is_word(words[0].text(0))):
+            break
+        found[at] = True
     return found
 
 
