@@ -35,4 +35,4 @@ def _twinnet(
 
 
 for command in COMMANDS:
-    app.command(no_args_is_help=True)(command)
+    app.command()(command)

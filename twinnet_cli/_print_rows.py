@@ -21,7 +21,7 @@ _CONTROL = re.compile(
 
 def note(text: str) -> None:
     """Print a line for the user, apart from the results."""
-    print(_visible(text), file=sys.stderr)
+    print(visible(text), file=sys.stderr)
 
 
 def print_rows(table: Any, format: Format, output: Path | None = None, title: str | None = None) -> None:
@@ -32,7 +32,12 @@ def print_rows(table: Any, format: Format, output: Path | None = None, title: st
         text = _json_text(twinnet.as_rows(table))
     else:
         width = shutil.get_terminal_size().columns if output is None and sys.stdout.isatty() else sys.maxsize
-        text = (f"{_visible(title)}\n" if title else "") + _table_text(twinnet.as_rows(table), width)
+        text = (f"{visible(title)}\n" if title else "") + _table_text(twinnet.as_rows(table), width)
+    print_text(text, output)
+
+
+def print_text(text: str, output: Path | None = None) -> None:
+    """Write a result to a file, whole or not at all, or else to standard output."""
     if output is not None:
         with twinnet.write_whole(output) as temporary:
             temporary.write_text(text, encoding="utf-8", newline="")
@@ -55,7 +60,7 @@ def _table_text(rows: list[dict[str, Any]], width: int) -> str:
     columns = []
     for name in dict.fromkeys(name for row in rows for name in row):
         values = [row.get(name) for row in rows]
-        cells = [" ".join(_visible(twinnet.readable(value)).split()) for value in (name, *values)]
+        cells = [" ".join(visible(twinnet.readable(value)).split()) for value in (name, *values)]
         size = max(map(cell_len, cells))
         cells.insert(1, "-" * size)
         gaps = [" " * (size - cell_len(cell)) for cell in cells]
@@ -72,5 +77,6 @@ def _table_text(rows: list[dict[str, Any]], width: int) -> str:
     return "".join(lines)
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
+    """Return the text with its control characters spelled out."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)

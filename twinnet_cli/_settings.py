@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,26 +27,32 @@ class Settings:
         """The sweeps, each along an axis of its own, so that they broadcast to the whole grid."""
         return dict(zip(self.swept, np.ix_(*self.swept.values()), strict=True))
 
+    @property
+    def values(self) -> dict[str, Any]:
+        """All the settings, as the arguments of a compiled query."""
+        return {**self.fixed, **self.grid}
+
     def points(self) -> list[dict[str, float]]:
         """Return the swept values at each point, the last changing fastest. No sweep is one point."""
         axes = [values.tolist() for values in self.swept.values()]
         return [dict(zip(self.swept, point, strict=True)) for point in product(*axes)]
 
 
-def read_settings(settings: Iterable[str] | None, **options: float | None) -> Settings:
-    """Return what the `--set` options say, with the values of any other `options` that were given."""
-    chosen = Settings({name: value for name, value in options.items() if value is not None}, {})
-    for setting in settings or ():
+def read_settings(settings: Iterable[str] | None, **options: str | None) -> Settings:
+    """Return what the `--set` options say, with any `options` that are short for one, such as -s."""
+    chosen = Settings({}, {})
+    short = [f"{name}={text}" for name, text in options.items() if text is not None]
+    for setting in [*short, *(settings or ())]:
         name, _, text = (part.strip() for part in setting.rpartition("="))
         if not (name := name.strip("`")):
-            raise TwinnetError(f"--set {setting}: write a name, = and a value, as in --set s=0.7.")
+            raise TwinnetError(f"{setting}: write a name, = and a value, as in --set s=0.7.")
         if name in chosen.fixed or name in chosen.swept:
-            raise TwinnetError(f"--set {setting}: {name} is set twice.")
+            raise TwinnetError(f"{setting}: {name} is set twice.")
         if ":" in text:
             chosen.swept[name] = _steps(text, setting)
         elif re.fullmatch(r"-?\d+,\d+", text):
             raise TwinnetError(
-                f"--set {setting}: the comma could be a decimal mark or could part two values. "
+                f"{setting}: the comma could be a decimal mark or could part two values. "
                 f"Write {text.replace(',', '.')}, or {text.replace(',', '.0,')}.0."
             )
         elif "," in text:
@@ -59,9 +66,7 @@ def read_settings(settings: Iterable[str] | None, **options: float | None) -> Se
 def _steps(text: str, setting: str) -> NDArray[np.float64]:
     *ends, count = (_number(part, setting) for part in text.split(":"))
     if len(ends) != 2 or count < 2 or not count.is_integer():
-        raise TwinnetError(
-            f"--set {setting}: a sweep is FROM:TO:HOW_MANY, with 2 or more values, as in 0:1:101."
-        )
+        raise TwinnetError(f"{setting}: a sweep is FROM:TO:HOW_MANY, with 2 or more values, as in 0:1:101.")
     _check_size(int(count))
     steps = np.linspace(ends[0], ends[1], int(count))
     return np.array([float(f"{step:.15g}") for step in steps])  # 0.3, not 0.30000000000000004
@@ -74,7 +79,7 @@ def _number(text: str, setting: str) -> float:
     except (ValueError, ZeroDivisionError):
         number = math.nan
     if not math.isfinite(number):
-        raise TwinnetError(f'--set {setting}: "{text}" is not a number. Write one such as 0.25, 1/4 or 1e-6.')
+        raise TwinnetError(f'{setting}: "{text}" is not a number. Write one such as 0.25, 1/4 or 1e-6.')
     return number
 
 
