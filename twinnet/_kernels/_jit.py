@@ -1,0 +1,57 @@
+"""How kernels are compiled, and the array types that they pass."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Rows: TypeAlias = NDArray[np.int32]
+Flags: TypeAlias = NDArray[np.int8]
+Code: TypeAlias = NDArray[np.uint32]
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Return `function` compiled for calls from Python, and cached on disk between runs."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
+        compiled.enable_caching()
+    return cast(F, compiled)
+
+
+def allocating(function: F) -> F:
+    """Return `function` compiled as a part of kernels that may make arrays."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def part(function: F) -> F:
+    """Return `function` compiled as a part of kernels that makes no array, and so counts no references."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    """Return `function` as a `part` that is written out in each caller's machine code."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function))
+
+
+@inlined
+def mixed(key: int) -> int:
+    """Return a non-negative hash of `key`, all of whose low bits depend on all of the key."""
+    key *= -7046029254386353131
+    return ((key ^ (key >> 32)) * -4658895280553007687 >> 24) & 0xFFFFFFFFFF
+
+
+@inlined
+def mask_for(count: int) -> int:
+    """Return one less than the size of a hash table that `count` keys fill at most half."""
+    size = 2
+    while size < 2 * count:
+        size *= 2
+    return size - 1

@@ -1,0 +1,86 @@
+"""Run a scheduled program, for one set of inputs or for a batch of them."""
+
+import numpy as np
+
+from twinnet._kernels._arithmetic import (
+    CHAIN,
+    COMPLEMENT,
+    HIGH,
+    INPUT,
+    KIND_BITS,
+    KIND_MASK,
+    LOW,
+    MULTIPLY_ADD,
+    OUTPUT,
+    POSSIBLE,
+    SUPPLIED,
+    apply,
+    as_float,
+    multiply_add,
+    normal,
+)
+from twinnet._kernels._jit import Code, Floats, inlined, kernel
+
+LANES = 32
+PASSED = -1
+
+
+@inlined
+def _execute(
+    steps: Code, constants: Floats, inputs: Floats, results: Floats, v: Floats, lanes: int, rows: int
+) -> int:
+    """Return PASSED, or (check · LANES + lane) for the first check that fails, with its operand in results[0].
+
+    A step is (operation, destination, a, x, y). Register r holds its mantissas at v[2·lanes·r:] and then its
+    exponents. `inputs` and `results` are `rows` rows, flattened; spare lanes repeat the last row.
+    """
+    wide = np.uint64(lanes)
+    for i in range(len(steps)):
+        operation = np.int64(steps[i, 0])
+        d, a = steps[i, 1] * (wide + wide), steps[i, 2] * (wide + wide)
+        x, y = steps[i, 3] * (wide + wide), steps[i, 4] * (wide + wide)
+        if lanes == 1 and operation <= CHAIN:
+            m = v[a] + v[x] * v[y]
+            if v[a + wide] == v[x + wide] + v[y + wide] and LOW <= abs(m) < HIGH:  # nearly always
+                v[d], v[d + wide] = m, v[a + wide]
+                continue
+        elif operation == MULTIPLY_ADD:
+            for lane in range(lanes):
+                j = np.uint64(lane)
+                k = j + wide
+                v[d + j], v[d + k] = multiply_add(v[a + j], v[a + k], v[x + j], v[x + k], v[y + j], v[y + k])
+            continue
+        kind, index = operation & KIND_MASK, operation >> KIND_BITS
+        for lane in range(lanes):
+            j = np.uint64(lane)
+            k = j + wide
+            m, e, row = v[x + j], v[x + k], min(lane, rows - 1)
+            if kind <= CHAIN or kind > POSSIBLE:
+                m, e = apply(kind, v[a + j], v[a + k], m, e, v[y + j], v[y + k])
+            elif kind == INPUT:
+                m, e = inputs[row * (len(inputs) // rows) + index], 0.0
+            elif kind <= SUPPLIED:
+                m, e = constants[2 * index], constants[2 * index + 1]
+            elif kind == OUTPUT:
+                results[row * (len(results) // rows) + index] = as_float(m, e)
+            elif kind == COMPLEMENT and m >= 0 and as_float(m, e) <= 1:
+                m, e = 1 - as_float(m, e), 0.0
+            elif kind == COMPLEMENT or not m > 0:
+                results[0] = as_float(m, e)
+                return int(index * LANES + row)
+            v[d + j], v[d + k] = (m, e) if LOW <= abs(m) < HIGH else normal(m, e)
+    return PASSED
+
+
+@kernel
+def run_one(steps: Code, registers: int, constants: Floats, inputs: Floats, results: Floats) -> int:
+    """Fill `results` from one row of inputs; return as `_execute` does."""
+    v = np.empty(2 * registers)
+    v[0] = v[1] = 0.0
+    return _execute(steps, constants, inputs, results, v, 1, 1)
+
+
+@kernel
+def run_lanes(steps: Code, v: Floats, constants: Floats, inputs: Floats, results: Floats, rows: int) -> int:
+    """Fill `results` from up to LANES rows of inputs. `v` has 2·LANES floats per register, the first ones 0."""
+    return _execute(steps, constants, inputs, results, v, LANES, rows)

@@ -1,0 +1,157 @@
+"""A compiled circuit: named inputs in, numbers out."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twinnet._errors import TwinnetError, unknown
+from twinnet._kernels._arithmetic import KIND_BITS, KIND_MASK, SUPPLIED
+from twinnet._kernels._jit import Code, Floats
+from twinnet._kernels._run import LANES, PASSED, run_lanes, run_one
+from twinnet._limits import MAX_MEMORY, too_large
+
+Complaint: TypeAlias = Callable[[int, float, Floats], TwinnetError]
+"""Gives the error for a failed check, from its place in the quantity, its value and the run's inputs."""
+
+_FEWEST_ROWS_FOR_LANES = 6
+_MOST_REGISTERS_FOR_LANES = 2**19  # 256 MiB
+
+
+@dataclass(frozen=True)
+class Supply:
+    """Constants that a Python function fills in before each run: another engine's answers, for example."""
+
+    arguments: "Program"
+    function: Callable[[Floats], Floats]
+    first: int
+    count: int
+
+    def feeds(self, steps: Code) -> bool:
+        """Return whether `steps` read any of these constants."""
+        read = steps[steps[:, 0] & KIND_MASK == SUPPLIED, 0] >> KIND_BITS
+        return bool(np.any((self.first <= read) & (read < self.first + self.count)))
+
+    def fill(self, constants: Floats, inputs: Floats) -> None:
+        """Write the function's results into `constants`."""
+        parts = self.function(self.arguments.at(inputs[: len(self.arguments.defaults)]))
+        constants[2 * self.first : 2 * (self.first + self.count)] = parts.reshape(2, -1).T.ravel()
+
+
+@dataclass(slots=True)
+class Program:
+    """The steps that compute a circuit's outputs."""
+
+    steps: Code
+    registers: int
+    constants: Floats
+    outputs: int
+    places: Mapping[str, int | slice]
+    defaults: Floats
+    checks: list[tuple[Complaint, int]]
+    supplies: list[Supply]
+
+    def __repr__(self) -> str:
+        return f"<Program of {len(self.steps):,} steps: {len(self.defaults)} inputs, {self.outputs} outputs>"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The inputs, in the order that `at` takes them."""
+        return tuple(self.places)
+
+    def __call__(self, /, **values: ArrayLike) -> Floats:
+        """Return array[..., output], with the arguments broadcast and defaults for the rest."""
+        inputs = self.arrange(values)
+        if inputs.ndim == 1:
+            return self.at(inputs)
+        shape = inputs.shape[:-1]
+        return self.over(inputs.reshape(math.prod(shape), inputs.shape[-1])).reshape(*shape, self.outputs)
+
+    def arrange(self, values: Mapping[str, ArrayLike]) -> Floats:
+        """Return array[..., input] from values by name."""
+        inputs, batched = self.defaults.copy(), []
+        for name, value in values.items():
+            if name not in self.places:
+                raise unknown("parameter", name, self.places)
+            place = self.places[name]
+            if isinstance(value, float) and math.isfinite(value):
+                inputs[place] = value
+            else:
+                array = finite(name, value)
+                batched.append((place, array, array.shape[: -1 if isinstance(place, slice) else None]))
+                inputs[place] = 0.0
+        if math.isnan(inputs.sum()):
+            name = next(name for name, place in self.places.items() if np.isnan(inputs[place]).any())
+            raise TwinnetError(f"{name} has no default: give it a value")
+        if batched:
+            try:
+                shape = np.broadcast_shapes(*(shape for _, _, shape in batched))
+            except ValueError:
+                shapes = ", ".join(f"{name} {np.shape(value)}" for name, value in values.items())
+                raise TwinnetError(f"these shapes do not broadcast together: {shapes}") from None
+            if (size := 8 * math.prod(shape) * (len(inputs) + self.outputs)) > MAX_MEMORY:
+                raise too_large(
+                    f"a grid of {math.prod(shape):,} points", size, MAX_MEMORY, "Run it in parts."
+                )
+            inputs = np.tile(inputs, (*shape, 1))
+            for place, array, _ in batched:
+                inputs[..., place] = array
+        return inputs
+
+    def at(self, vector: ArrayLike) -> Floats:
+        """Return the outputs for one value of every input. This is the quickest call."""
+        inputs, results, constants = np.array(vector, float), np.empty(self.outputs or 1), self.constants
+        if inputs.shape != self.defaults.shape:
+            raise TwinnetError(f"expected {len(self.defaults)} values, not an array of shape {inputs.shape}")
+        if self.supplies:
+            constants = constants.copy()
+            for supply in self.supplies:
+                supply.fill(constants, inputs)
+        failed = run_one(self.steps, self.registers, constants, inputs, results)
+        if failed != PASSED:
+            raise self._error(failed, results[0], inputs)
+        return results if self.outputs else results[:0]
+
+    def over(self, matrix: ArrayLike) -> Floats:
+        """Return array[row, output] for array[row, input]."""
+        inputs = np.array(matrix, float, order="C")
+        if inputs.shape[1:] != self.defaults.shape:
+            raise TwinnetError(f"expected rows of {len(self.defaults)} values, not shape {inputs.shape}")
+        results = np.empty((len(inputs), self.outputs))
+        narrow = self.outputs and not self.supplies and self.registers <= _MOST_REGISTERS_FOR_LANES
+        first = 0
+        if narrow and len(inputs) >= _FEWEST_ROWS_FOR_LANES:
+            registers = _aligned_zeros(2 * LANES * self.registers)
+            while len(inputs) - first >= _FEWEST_ROWS_FOR_LANES:
+                rows, into = inputs[first : first + LANES], results[first : first + LANES].ravel()
+                failed = run_lanes(self.steps, registers, self.constants, rows.ravel(), into, len(rows))
+                if failed != PASSED:
+                    raise self._error(failed, into[0], rows[failed % LANES])
+                first += len(rows)
+        for row in range(first, len(inputs)):
+            results[row] = self.at(inputs[row])
+        return results
+
+    def _error(self, failed: int, value: float, inputs: Floats) -> TwinnetError:
+        complain, place = self.checks[failed // LANES]
+        return complain(place, float(value), inputs)
+
+
+def finite(name: str, value: object) -> Floats:
+    """Return a user's number or array as floats, or say that it is not."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "biufO" and np.isfinite(array := array.astype(float)).all():
+            return array
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise TwinnetError(f"{name} must be a finite number, not {value!r:.60}")
+
+
+def _aligned_zeros(count: int) -> Floats:
+    """Return zeros that start on a cache line, so that no SIMD load straddles two."""
+    padded = np.zeros(count + 8)
+    return padded[-padded.ctypes.data % 64 // 8 :][:count]
