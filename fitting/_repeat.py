@@ -47,6 +47,7 @@ def repeat(
     label: str,
     identity: Mapping[str, str | int],
     settings: object = None,
+    keys: Iterable[object] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     resume: str | PathLike[str] | None = None,
@@ -55,6 +56,7 @@ def repeat(
 
     A result must depend on nothing but its task, `label`, `settings` and `identity`, and be made of JSON's
     types. A `resume` file is refused if its `identity` differs, by the name of the entry that does.
+    There each task is known by its entry in `keys`, or else by itself.
     Called from inside another call's `work`, this is a plain loop.
     """
     if _inside_task.get():
@@ -66,8 +68,8 @@ def repeat(
     results: dict[int, Result] = {}
     if resume is not None:
         finished = read_finished(Path(resume), identity)
-        keys = [joblib.hash((label, settings, task)) for task in tasks]
-        results = {index: finished[key] for index, key in enumerate(keys) if key in finished}
+        names = [joblib.hash((label, settings, key)) for key in (tasks if keys is None else keys)]
+        results = {index: finished[name] for index, name in enumerate(names) if name in finished}
     # Not passed as arguments: joblib would leave large ones on one Dask worker, to be lost if it stops.
     calls: list[Call] = [partial(_run, work, i, task) for i, task in enumerate(tasks) if i not in results]
 
@@ -76,7 +78,7 @@ def repeat(
         for index, result in _finish(calls, jobs, scheduler):
             results[index] = result
             if resume is not None:
-                record(Path(resume), keys[index], result)
+                record(Path(resume), names[index], result)
             progress.advance(bar)
     return [results[index] for index in range(len(tasks))]
 
