@@ -16,6 +16,7 @@ from twinnet._quantity import Operand, Quantity
 
 __all__ = ["Circuit", "Complaint"]
 
+_MOST_MERGED = 2_000_000  # past this, merging takes more memory than the plan was costed for
 _START = np.zeros((512, 4), np.uint32)
 _START[: len(op.FIRST_CONSTANTS), 0] = op.CONSTANT | np.arange(len(op.FIRST_CONSTANTS)) << op.KIND_BITS
 _FIRST_CONSTANTS = np.ravel(op.FIRST_CONSTANTS)
@@ -23,9 +24,13 @@ _FIRST_FLOATS = {0.0: np.array([op.ZERO]), 1.0: np.array([op.ONE]), -1.0: np.arr
 
 
 class Circuit:
-    """A growing list of instructions, written by arithmetic on its quantities."""
+    """A growing list of instructions, written by arithmetic on its quantities.
 
-    def __init__(self) -> None:
+    One that will run only `once` skips the work that repays itself over many runs.
+    """
+
+    def __init__(self, once: bool = False) -> None:
+        self.once = once
         self._code = _START.copy()  # row i is (operation, a, x, y), and computes number i
         self.size = self._constant_count = len(op.FIRST_CONSTANTS)
         self._constants = [_FIRST_CONSTANTS]
@@ -87,14 +92,14 @@ class Circuit:
 
         It gets and gives numbers as `Quantity.parts` lays them out.
         """
-        supply = Supply(self.compile(arguments.parts(), once=True), function, self._constant_count, count)
+        supply = Supply(self.compile(arguments.parts()), function, self._constant_count, count)
         self._supplies.append(supply)
         return self._pooled(op.SUPPLIED, np.zeros(2 * count))
 
-    def compile(self, outputs: Quantity, once: bool = False) -> Program:
-        """Return the program for `outputs`. Unless it will run only `once`, equal instructions are merged."""
+    def compile(self, outputs: Quantity) -> Program:
+        """Return the program for `outputs`, with equal instructions merged and unused ones left out."""
         code, numbers, constants = self._code[: self.size], outputs.numbers, np.concatenate(self._constants)
-        if not once:
+        if not self.once and self.size < _MOST_MERGED:
             code = code.copy()
             numbers = share(code, constants.view(np.int64))[numbers]
         steps, registers = schedule(code, numbers)

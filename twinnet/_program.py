@@ -12,7 +12,7 @@ from twinnet._errors import TwinnetError, unknown
 from twinnet._kernels._arithmetic import KIND_BITS, KIND_MASK, SUPPLIED
 from twinnet._kernels._jit import Code, Floats
 from twinnet._kernels._run import LANES, PASSED, run_lanes, run_one
-from twinnet._limits import MAX_MEMORY, too_large
+from twinnet._limits import MAX_MEMORY, in_bytes, too_large
 
 Complaint: TypeAlias = Callable[[int, float, Floats], TwinnetError]
 """Gives the error for a failed check, from its place in the quantity, its value and the run's inputs."""
@@ -55,7 +55,9 @@ class Program:
     supplies: list[Supply]
 
     def __repr__(self) -> str:
-        return f"<Program of {len(self.steps):,} steps: {len(self.defaults)} inputs, {self.outputs} outputs>"
+        return (
+            f"<a plan of {len(self.steps):,} steps, in {in_bytes(self.steps.nbytes + 16 * self.registers)}>"
+        )
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -149,6 +151,15 @@ def finite(name: str, value: object) -> Floats:
     except (TypeError, ValueError, OverflowError):
         pass
     raise TwinnetError(f"{name} must be a finite number, not {value!r:.60}")
+
+
+def one_number(what: str, value: object) -> float:
+    """Return a user's number as a float, or say that it is not one."""
+    if isinstance(value, float) and math.isfinite(value):
+        return value
+    if (array := finite(what, value)).ndim:
+        raise TwinnetError(f"{what} must be one number here: compile a query to run it over many")
+    return float(array)
 
 
 def _aligned_zeros(count: int) -> Floats:

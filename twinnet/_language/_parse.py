@@ -13,7 +13,7 @@ True and false are the numbers "1" and "0", and brackets leave no node.
 """
 
 import re
-from dataclasses import dataclass
+from itertools import product
 from typing import Any, TypeAlias
 
 from twinnet._errors import LimitError, TwinnetError
@@ -33,13 +33,12 @@ COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _COMMA, _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER = range(1, 10)
 _BINDING = {"|": _OR, "||": _OR, "&": _AND, "&&": _AND, "+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
 _BINDING |= {"^": _POWER, ",": _COMMA, "=": _COMPARE} | dict.fromkeys(COMPARISONS, _COMPARE)
-_WORDS = {"and": "&", "or": "|", "not": "!", "true": "1", "false": "0"}
-_SPELLINGS = {  # each word in every letter case
-    "".join(letter.upper() if case >> k & 1 else letter for k, letter in enumerate(word)): meaning
-    for word, meaning in _WORDS.items()
-    for case in range(2 ** len(word))
+_BINDING |= {"and": _AND, "or": _OR}
+_SPELLINGS = {"and": "&", "or": "|", "not": "!"} | {
+    "".join(letters): meaning
+    for word, meaning in (("true", "1"), ("false", "0"))
+    for letters in product(*zip(word, word.upper(), strict=True))
 }
-_BINDING |= {word: _BINDING[meaning] for word, meaning in _SPELLINGS.items() if meaning in "&|"}
 _HINTS = {
     "%": "Write a percentage as a probability: 0.3 for 30%.",
     "~": 'Write "!" for not.',
@@ -59,12 +58,14 @@ def parse(text: str, where: str = "condition") -> Tree:
     return Source(text, where).parse(condition=True)
 
 
-@dataclass(slots=True)
 class Source:
-    """A user's text, and the words that say where it is."""
+    """A user's text, the words that say where it is, and once it is parsed, the names in it."""
 
-    text: str
-    where: str
+    __slots__ = ("names", "text", "where")
+
+    def __init__(self, text: str, where: str) -> None:
+        self.text, self.where = text, where
+        self.names: list[str] = []
 
     def parse(self, condition: bool = False) -> Tree:
         """Return the text's tree. In a condition, "=" compares and a comma is the loosest "and"."""
@@ -72,10 +73,18 @@ class Source:
             raise TwinnetError(f"{self.where}: expected text, not {self.text!r:.60}")
         tokens = _TOKEN.findall(self.text.rstrip())
         tokens.append("")
-        tree, end = _expression(self, tokens, 0, _COMMA if condition else _OR, 0, condition)
+        try:
+            tree, end = _expression(self, tokens, 0, _COMMA if condition else _OR, 0, condition)
+        except RecursionError:
+            raise self.too_deep(0) from None
         if tokens[end]:
             raise _unexpected(self, tokens, end, "an operator")
         return tree
+
+    def too_deep(self, token: int) -> TwinnetError:
+        """Return the refusal of brackets that go too deep."""
+        problem = f"brackets are nested too deep; the limit is {MAX_DEPTH}"
+        return self.error(token, problem, "Give an inner part a variable of its own.", LimitError)
 
     def error(
         self, token: int, problem: str, hint: str = "", kind: type[TwinnetError] = TwinnetError
@@ -99,6 +108,7 @@ def _expression(
     tree: Tree
     if token.isidentifier() and token not in _SPELLINGS and tokens[at + 1] not in ("(", "["):
         tree, at = ("name", at, token), at + 1
+        source.names.append(token)
     elif token[:5] == "flip(":
         tree, at = ("flip", at, token[5:-1]), at + 1
     else:
@@ -166,6 +176,7 @@ def _operand(
         inner, end = _expression(source, tokens, at + 2, _COMMA, _deeper(source, at + 1, depth), True)
         return ("under", at, name, inner), _closed(source, tokens, end, "]")
     if after != "(":
+        source.names.append(name)
         return ("name", at, name), at + 1
     arguments: list[Tree] = []
     end = at + 1
@@ -186,8 +197,7 @@ def _deeper(source: Source, at: int, depth: int, tokens: list[str] | None = None
     if tokens and _SPELLINGS.get(tokens[at + 1], tokens[at + 1]) not in ("!", "-", "+"):
         return depth
     if depth >= MAX_DEPTH:
-        hint = "Give an inner part a variable of its own."
-        raise source.error(at, f"brackets are nested deeper than the limit of {MAX_DEPTH}", hint, LimitError)
+        raise source.too_deep(at)
     return depth + 1
 
 
@@ -202,6 +212,8 @@ def _unexpected(source: Source, tokens: list[str], at: int, wanted: str) -> Twin
     hint = _HINTS.get(token, "")
     if token == "," and tokens[at + 1].isdigit():
         hint = "Write a decimal point, not a comma: 0.3."
+    elif token.lower() in ("and", "or", "not") and not token.islower():
+        hint = f'Write "{token.lower()}" in small letters.'
     elif at and _PLAIN_NAME.fullmatch(token) and _PLAIN_NAME.fullmatch(tokens[at - 1]):
         hint = "A name with spaces goes in backticks, `like this`, and a state in quotes, 'like this'."
     return source.error(

@@ -1,0 +1,128 @@
+"""The choice of an engine, and the one way in which all four are called."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral, Real
+
+import numpy as np
+
+from twinnet._circuit import Circuit
+from twinnet._engines._compiled import eliminate
+from twinnet._engines._pgmpy import weigh_in_pgmpy
+from twinnet._engines._rows import sample_error, weigh_every_world, weigh_samples
+from twinnet._errors import TwinnetError, unknown
+from twinnet._factors import Factor, Factors
+from twinnet._kernels._arithmetic import CHANGE_EXPONENT, VANISHING_EXPONENT
+from twinnet._kernels._jit import Floats
+from twinnet._kernels._join import FIRST_THROW
+from twinnet._limits import MAX_MEMORY
+from twinnet._quantity import Quantity
+from twinnet._wide import Wide
+
+ENGINES = ("compiled", "pgmpy", "enumerate", "sample")
+
+
+@dataclass(frozen=True, slots=True)
+class Engine:
+    """One of ENGINES, with its settings. `max_memory` is in bytes."""
+
+    name: str = "compiled"
+    samples: int = 100_000
+    seed: int = 0
+    max_memory: float = MAX_MEMORY
+
+    @staticmethod
+    def chosen(
+        name: str, samples: int | None = None, seed: int | None = None, max_memory: float | None = None
+    ) -> "Engine":
+        """Return the engine that a user asked for, with defaults for what is None."""
+        if name not in ENGINES:
+            raise unknown("engine", name, ENGINES)
+        if samples is seed is max_memory is None:
+            return _DEFAULTS[name]
+        if samples is not None and name != "sample":
+            raise TwinnetError(
+                f'the engine "{name}" is exact and draws no samples: choose the engine "sample"'
+            )
+        if samples is not None and not (
+            isinstance(samples, Real) and 1 <= float(samples) <= 1e10 and samples % 1 == 0
+        ):
+            raise TwinnetError(f"samples must be a whole number from 1 to 10^10, not {samples!r}")
+        if seed is not None and not (isinstance(seed, Integral) and int(seed) >= 0):
+            raise TwinnetError(f"seed must be a whole number, 0 or more, not {seed!r}")
+        if max_memory is not None and not (isinstance(max_memory, Real) and float(max_memory) > 0):
+            raise TwinnetError(f"max_memory must be a positive number of bytes, not {max_memory!r}")
+        usual = _DEFAULTS[name]
+        return Engine(
+            name, int(samples or usual.samples), int(seed or usual.seed), max_memory or usual.max_memory
+        )
+
+    def weights(self, circuit: Circuit, factors: Factors, outcomes: int, throws: int) -> Quantity:
+        """Return the weight of each outcome, and then the same under each throw, up to one common factor."""
+        if self.name == "compiled":
+            return eliminate(circuit, factors, outcomes, throws, self.max_memory)
+        return self._supplied(
+            circuit, factors, partial(self._under_throws, outcomes, throws), (1 + throws) * outcomes
+        )
+
+    def standard_error(self, circuit: Circuit, factors: Factors) -> Quantity:
+        """Return the standard error of a yes-or-no outcome's probability, which is 0 for an exact engine."""
+        return (
+            self._supplied(circuit, factors, self._error, 1)
+            if self.name == "sample"
+            else circuit.quantity(0.0)
+        )
+
+    def _supplied(
+        self, circuit: Circuit, factors: Factors, compute: Callable[[Factors, Wide], Wide], count: int
+    ) -> Quantity:
+        numbers, places = np.unique(np.maximum(factors.weights, 0), return_inverse=True)
+
+        def supply(parts: Floats) -> Floats:
+            lowest = parts[len(numbers) :].min(initial=0)
+            if self.name != "enumerate" and lowest < VANISHING_EXPONENT / 2:
+                job = (
+                    "count the fewest changes"
+                    if lowest < CHANGE_EXPONENT / 2
+                    else "take a limit (s = 1, or a prior of 0 or 1)"
+                )
+                raise TwinnetError(f'the engine "{self.name}" cannot {job}; the engine "compiled" can')
+            return compute(factors, Wide.from_parts(parts)[places]).parts()
+
+        return circuit.supplied(supply, Quantity(circuit, numbers.astype(np.int64)), count)
+
+    def _error(self, factors: Factors, weights: Wide) -> Wide:
+        return Wide.of(
+            np.array([sample_error(list(factors), weights, factors.settled_outcome, self.samples, self.seed)])
+        )
+
+    def _under_throws(self, outcomes: int, throws: int, factors: Factors, weights: Wide) -> Wide:
+        """Weigh the outcomes once for each switch, with that switch as one more target and the others off."""
+        listed, table = list(factors), Wide.of(np.zeros((1 + throws) * outcomes))
+        switches = [factor for factor in listed if factor.size > 1 and factors.weights[factor.rows].min() < 0]
+        if not switches:
+            table[:outcomes] = self._weigh(listed, weights, factors.settled_outcome, outcomes)
+        for switch in switches:
+            thrown = weights[np.arange(len(factors.weights))]
+            thrown[switch.rows] = Wide.of(np.ones(switch.size))
+            target = switch._replace(target=True, outcomes=np.arange(switch.size) * outcomes)
+            changed = [target if factor is switch else factor for factor in listed]
+            found = self._weigh(changed, thrown, factors.settled_outcome, switch.size * outcomes)
+            rows = np.maximum(1 - FIRST_THROW - factors.weights[switch.rows], 0)
+            table[(rows[:, None] * outcomes + np.arange(outcomes)).ravel()] = found.over(
+                found[:outcomes].total()
+            )
+        return table
+
+    def _weigh(self, factors: list[Factor], weights: Wide, settled: int, outcomes: int) -> Wide:
+        if any(factor.rows.start == factor.rows.stop for factor in factors):
+            return Wide.of(np.zeros(outcomes))
+        if self.name == "pgmpy":
+            return Wide.of(weigh_in_pgmpy(factors, weights.floats(), settled, outcomes, self.max_memory))
+        if self.name == "sample":
+            return weigh_samples(factors, weights, settled, outcomes, self.samples, self.seed)
+        return weigh_every_world(factors, weights, settled, outcomes, self.max_memory)
+
+
+_DEFAULTS = {name: Engine(name) for name in ENGINES}

@@ -1,0 +1,78 @@
+"""The default engine: sparse variable elimination, planned once and written to the circuit."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from twinnet._circuit import Circuit
+from twinnet._factors import BYTES_PER_ENTRY, Factors, within_memory
+from twinnet._kernels._jit import Code, Ints, Rows
+from twinnet._kernels._join import join
+from twinnet._kernels._order import FORWARD, LEAST_FILL, LIGHTEST, SPARSEST, order
+from twinnet._limits import too_large
+from twinnet._quantity import Quantity
+
+_RULES = [
+    (LIGHTEST, 0),
+    (LEAST_FILL, 0),
+    (SPARSEST, 0),
+    *((rule, seed) for seed in range(1, 9) for rule in (LEAST_FILL, SPARSEST)),
+]
+_PRODUCTS_PER_ORDERING = 60  # as long as it takes to order one factor
+_REPEATS = 50  # what a saved product is worth in a plan that will run many times
+_MOST_ORDERED = 300_000  # factors, over all the orders tried, so that a refusal is quick
+_COSTLY = 200_000
+_WAY_OUT = 'Ask about less, raise max_memory, or estimate it with the engine "sample".'
+
+
+@dataclass(frozen=True, slots=True)
+class _Order:
+    cost: float
+    graph: Rows
+    scopes: Rows
+    into: Rows
+
+
+def eliminate(circuit: Circuit, factors: Factors, outcomes: int, throws: int, max_memory: float) -> Quantity:
+    """Return the weight of each outcome, and then the same under each throw of a switch."""
+
+    def attempt(plan: _Order, room: int) -> tuple[Code, Ints] | None:
+        code, table = np.empty((room, 4), np.uint32), np.zeros((outcomes, 1 + throws), np.int64)
+        arrays = factors.factors, factors.rows, factors.states, factors.settled_outcome
+        length = join(*arrays, plan.graph, plan.scopes, plan.into, code, circuit.size, table)
+        return (code[:length], table) if length >= 0 else None
+
+    best = _cheapest(factors, circuit.once)
+    passes = 1 if not throws else 2 + outcomes
+    estimate, result = len(factors.rows) + best.cost * passes, None
+    if best.cost > _COSTLY + 10 * len(factors.rows):
+        # Running totals in two worlds stay close to each other, which only a forward order can use, and no
+        # estimate from the factors' sizes can see.
+        forward = _Order(*order(factors.factors, FORWARD, 0, math.inf))
+        if forward.cost < math.inf:
+            room = min(estimate / 4, 30 * len(factors.rows) * passes, max_memory / BYTES_PER_ENTRY / 2)
+            result = attempt(forward, int(room))
+    if result is None:
+        if best.cost == math.inf:
+            raise too_large("an exact answer", math.inf, max_memory, _WAY_OUT)
+        result = within_memory(
+            lambda room: attempt(best, room), estimate, 3 * estimate, max_memory, "an exact answer", _WAY_OUT
+        )
+    circuit.extend(result[0])
+    return Quantity(circuit, result[1].T.ravel())
+
+
+def _cheapest(factors: Factors, once: bool) -> _Order:
+    """Return the best of several greedy orders. Another is tried while it could repay the time that it takes."""
+    best, size = _Order(*order(factors.factors, *_RULES[0], math.inf)), len(factors.factors)
+    worth = 1 if once else _REPEATS
+    for tried, (rule, seed) in enumerate(_RULES[1:], 1):
+        if best.cost * worth < tried * size * _PRODUCTS_PER_ORDERING or (
+            seed and tried * size > _MOST_ORDERED
+        ):
+            break
+        other = _Order(*order(factors.factors, rule, seed, best.cost))
+        if other.cost < best.cost:
+            best = other
+    return best

@@ -1,0 +1,87 @@
+"""A user's conditions, as evidence, events and interventions in some world."""
+
+from collections.abc import Iterable
+
+from twinnet._errors import TwinnetError
+from twinnet._language._conditions import Condition, assignment, conjuncts, read_condition
+from twinnet._language._lower import Lowering
+from twinnet._language._parse import Source, Tree
+from twinnet._language._values import Value
+from twinnet._worlds import Evidence, Setting, Target, World, Worlds
+
+
+class _InWorld:
+    """The names of a condition, read in one world. With none, they are only checked."""
+
+    def __init__(self, worlds: Worlds, world: World | None) -> None:
+        self._worlds, self._world, self._known = worlds, world, worlds.equations.values
+        self.states = worlds.equations.all_states
+
+    def variable(self, tree: Tree, source: Source) -> Value:
+        if tree[2] not in self._known:
+            raise self._worlds.equations.unknown(tree, source)
+        if (world := self._world) is None:
+            return self._known[tree[2]]
+        if tree[0] == "under":
+            settings = _settings(self._worlds, conjuncts(tree[3]), source)
+            world = self._worlds.world(world.link, (*settings, *world.settings))
+        return self._worlds.value(tree[2], world)
+
+    def flip(self, tree: Tree, source: Source) -> int:
+        raise source.error(tree[1], "flip belongs in an equation, not in a condition")
+
+
+def observed(worlds: Worlds, condition: Condition | None, world: World, role: str = "evidence") -> Evidence:
+    """Return the evidence that a condition holds in a world."""
+    parts, source = read_condition(condition, role)
+    lowering = Lowering(worlds.gates, _InWorld(worlds, world), source)
+    pairs: list[int] = []
+    for part in parts:
+        assigned = assignment(lowering, part)
+        pairs += assigned[1:] if assigned else (lowering.truth(lowering.whole(part), part), 1)
+    return Evidence(pairs, role, source.text)
+
+
+def event(worlds: Worlds, condition: Condition, world: World) -> Target:
+    """Return whether a condition holds in a world."""
+    pairs = observed(worlds, condition, world, "event").pairs
+    if not pairs:
+        raise TwinnetError('there is no event to ask about: name one, such as "A" or "A & !B"')
+    return worlds.all_of(pairs)
+
+
+def intervention(worlds: Worlds, condition: Condition | None, role: str = "premise") -> list[Setting]:
+    """Return the settings that a conjunction of assignments makes."""
+    parts, source = read_condition(condition, role)
+    return _settings(worlds, parts, source)
+
+
+def mentioned(worlds: Worlds, condition: Condition, role: str) -> dict[str, int | None]:
+    """Return the variables that a text joins by "&": each with the place of its state, if one is written."""
+    parts, source = read_condition(condition, role)
+    if not parts:
+        raise TwinnetError(f"the {role} is empty: name a variable")
+    bare = [part for part in parts if part[0] == "name"]
+    for part in bare:
+        _InWorld(worlds, None).variable(part, source)
+    hint = (
+        f"The {role} is a variable, or several joined by \"&\", each perhaps with its value: A & w = 'rain'."
+    )
+    written = _settings(worlds, [part for part in parts if part[0] != "name"], source, hint)
+    return {part[2]: None for part in bare} | {setting.name: setting.places[0] for setting in written}
+
+
+def _settings(worlds: Worlds, parts: Iterable[Tree], source: Source, hint: str = "") -> list[Setting]:
+    names, places = _InWorld(worlds, None), dict[str, int]()
+    for part in parts:
+        assigned = assignment(Lowering(worlds.gates, names, source), part)
+        if not assigned or assigned[0][0] != "name":
+            hint = (
+                hint
+                or 'An intervention joins assignments by "&": X, !X, X = 2. Only "backtracking" takes any premise.'
+            )
+            raise source.error(part[1], "this does not give one variable one state", hint)
+        (_, token, name), _, value = assigned
+        if places.setdefault(name, place := list(names.states(name).values()).index(value)) != place:
+            raise source.error(token, f"the {source.where} is impossible: it gives {name} two states")
+    return [Setting(name, (place,)) for name, place in places.items()]

@@ -1,0 +1,120 @@
+"""The probabilities that a model states: plain numbers, and formulas over its parameters."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from twinnet._circuit import Circuit
+from twinnet._errors import TwinnetError
+from twinnet._kernels._jit import Floats
+from twinnet._language._formula import trace_formula
+from twinnet._language._parse import Source, Tree
+from twinnet._quantity import Operand, Quantity
+
+TOLERANCE = 1.000001e-6  # how far from 1 a table may sum; 0.333333 three times is within it
+
+
+class Formula(NamedTuple):
+    """A probability that depends on parameters, or on arithmetic."""
+
+    tree: Tree
+    source: Source
+
+
+def read_chance(written: object, where: str) -> float | Formula:
+    """Return a probability that a user gave as a number or as the text of a formula."""
+    if isinstance(written, str):
+        source = Source(written, where)
+        return Formula(source.parse(), source)
+    if not isinstance(written, Real):
+        raise TwinnetError(f"{where}: expected a probability, not {written!r:.60}")
+    if not 0 <= written <= 1:  # type: ignore[operator]
+        raise TwinnetError(f"{where}: {outside(written)}")
+    return float(written)
+
+
+def outside(value: object) -> str:
+    """Return the words for a number that is no probability."""
+    shown = f"{value:.12g}" if isinstance(value, float) else f"{value!s:.30}"
+    return f"a probability must lie between 0 and 1, but this one is {shown.replace('nan', 'undefined')}"
+
+
+def wrong_sum(where: str, name: str, total: float) -> TwinnetError:
+    """Return the error for a table that does not sum to 1."""
+    return TwinnetError(f"{where}: the probabilities of {name} sum to {total:.9g}, not 1")
+
+
+def trace_chances(
+    circuit: Circuit, formulas: Sequence[Formula], scope: Mapping[str, Operand]
+) -> tuple[Quantity, Quantity]:
+    """Return the formulas' values and their complements. Every run checks that they are probabilities."""
+    chances = circuit.concatenate(
+        [
+            scope[tree[2]] if tree[0] == "name" else trace_formula(circuit, tree, source, scope)
+            for tree, source in formulas
+        ]
+    )
+    return chances, chances.complement(partial(_out_of_range, formulas))
+
+
+def _out_of_range(formulas: Sequence[Formula], place: int, value: float, _: Floats) -> TwinnetError:
+    tree, source = formulas[place]
+    return source.error(tree[1], outside(value))
+
+
+def _not_one(where: str, name: str, _: int, value: float, __: Floats) -> TwinnetError:
+    return wrong_sum(where, name, 1 + (2 * value - 1) * TOLERANCE)
+
+
+@dataclass
+class Prior:
+    """The weights of every exogenous state, end to end. A formula's places in `plain` hold a stand-in."""
+
+    plain: list[float] = field(default_factory=list)
+    flips: list[Formula] = field(default_factory=list)
+    flip_places: list[int] = field(default_factory=list)
+    tables: list[tuple[int, list[float | Formula], str, str]] = field(default_factory=list)
+
+    def flip(self, chance: float | Formula) -> int:
+        """Return where the weights of false and true now stand."""
+        place = len(self.plain)
+        if isinstance(chance, Formula):
+            self.flips.append(chance)
+            self.flip_places.append(place)
+            chance = 0.5
+        self.plain += (1 - chance, chance)
+        return place
+
+    def table(self, chances: list[float | Formula], where: str, name: str) -> int:
+        """Return where the weights of a table's states now stand, rescaled to sum to 1."""
+        place, plain = len(self.plain), [chance for chance in chances if isinstance(chance, float)]
+        if len(plain) < len(chances):
+            self.tables.append((place, chances, where, name))
+            self.plain += [0.5] * len(chances)
+        elif abs((total := sum(plain)) - 1) > TOLERANCE:
+            raise wrong_sum(where, name, total)
+        else:
+            self.plain += [chance / total for chance in plain]
+        return place
+
+    def trace(self, circuit: Circuit, scope: Mapping[str, Operand]) -> Quantity:
+        """Return the weights at the parameters in `scope`."""
+        weights = circuit.constant(self.plain)
+        if self.flips:
+            places, (true, false) = np.array(self.flip_places), trace_chances(circuit, self.flips, scope)
+            weights.numbers[places], weights.numbers[places + 1] = false.numbers, true.numbers
+        for place, chances, where, name in self.tables:
+            table = circuit.concatenate(
+                [
+                    trace_chances(circuit, [one], scope)[0] if isinstance(one, Formula) else one
+                    for one in chances
+                ]
+            )
+            total = table.sum()
+            ((total - 1) / (2 * TOLERANCE) + 0.5).complement(partial(_not_one, where, name))
+            weights.numbers[place : place + len(chances)] = (table / total).numbers
+        return weights

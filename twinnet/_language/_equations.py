@@ -1,0 +1,261 @@
+"""A model's definitions, checked, ordered and lowered to gates once."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from twinnet._errors import TwinnetError, listing, suggestion
+from twinnet._factors import Graph, propagated
+from twinnet._kernels._arithmetic import ONE
+from twinnet._kernels._gates import DRAW, SAME
+from twinnet._kernels._jit import Ints
+from twinnet._language._chances import Formula, Prior, outside, read_chance
+from twinnet._language._formula import names_in
+from twinnet._language._lower import Lowering
+from twinnet._language._parse import Source, Tree, quote
+from twinnet._language._tables import RowDraw, draw_from_rows, is_network_table, labelled, read_labels
+from twinnet._language._values import Gates, Number, State, Text, Value, moved, node_of
+from twinnet._limits import MAX_MEMORY
+
+_TRUTH: dict[State, int] = {0: 0, 1: 1}
+
+
+class Equations:
+    """The gates of one world. Each variable has a run of nodes of its own, and its value is the last of them."""
+
+    def __init__(
+        self, definitions: Mapping[str, Any], parameters: Mapping[str, float], prefix: str, monotone: bool
+    ) -> None:
+        self.definitions, self.parameters, self.prefix, self.monotone = (
+            definitions,
+            parameters,
+            prefix,
+            monotone,
+        )
+        self.values: dict[str, Value] = {}  # parents first
+        self.parents: dict[str, list[str]] = {}
+        self.prior = Prior()
+        self.row_draws: list[RowDraw] = []
+        self.used_parameters: set[str] = set()
+        self._listed: dict[str, dict[State, int]] = {}
+        self._computed: dict[str, dict[State, int]] = {}
+        self._parsed: dict[str, tuple[Tree, Source]] = {}
+        self._gates = gates = Gates()
+        self._lowering = Lowering(gates, self, Source("", ""))
+        for name in definitions:
+            if name not in self.values:
+                self._define(name)
+        self.nodes, self.pool = gates.take(), np.frombuffer(gates.pool, np.int64)
+
+    def variable(self, tree: Tree, source: Source) -> Value:
+        if tree[0] == "name" and tree[2] in self.values:
+            return self.values[tree[2]]
+        if tree[0] == "under":
+            raise source.error(tree[1], "a potential outcome belongs in a query, not in an equation")
+        raise self.unknown(tree, source)
+
+    def states(self, name: str) -> dict[State, int] | None:
+        value = self.values[name]
+        if name in self._listed or isinstance(value, Number):
+            return self._listed.get(name)
+        return (
+            {label: place for place, label in enumerate(value.labels)} if isinstance(value, Text) else _TRUTH
+        )
+
+    def flip(self, tree: Tree, source: Source) -> int:
+        chance: float | Formula
+        if tree[0] == "call":
+            chance = self.checked(Formula(tree[3][0], source))
+        elif (chance := float(tree[2])) > 1:
+            raise source.error(tree[1], outside(chance))
+        return self._gates.add(DRAW, p=self.prior.flip(chance))
+
+    def all_states(self, name: str) -> dict[State, int]:
+        """Return the value of a variable's node in each of its states, finding those of a computed number."""
+        if (states := self.states(name)) is not None:
+            return states
+        if name not in self._computed:
+            for other in (*self.ancestors(name), name):
+                if self.states(other) is None and other not in self._computed:
+                    self._computed[other] = _FreeParents(self).states_of(*self._parsed[other])
+        return self._computed[name]
+
+    def ancestors(self, name: str) -> list[str]:
+        """Return the variables that `name` depends on, parents first."""
+        found, waiting = set(), [name]
+        while waiting:
+            for parent in self.parents[waiting.pop()]:
+                if parent not in found:
+                    found.add(parent)
+                    waiting.append(parent)
+        return [other for other in self.values if other in found]
+
+    @cached_property
+    def draws(self) -> Ints:
+        """The nodes of the exogenous variables; a network's variable has one for all of its rows."""
+        return np.flatnonzero(self.nodes[:, 0] == DRAW)
+
+    @cached_property
+    def draws_of(self) -> dict[str, range]:
+        """For each variable, the places in `draws` of its own."""
+        ends = np.searchsorted(
+            self.draws, [node_of(value) for value in self.values.values()], "right"
+        ).tolist()
+        return {
+            name: range(start, end) for name, start, end in zip(self.values, [0, *ends], ends, strict=False)
+        }
+
+    def checked(self, chance: float | Formula) -> float | Formula:
+        """Return a probability, having checked that its names are parameters."""
+        if isinstance(chance, Formula):
+            for _, token, name in names_in(*chance):
+                if name in self.definitions:
+                    hint = "For a chance that depends on a variable, write ifelse(A, flip(0.9), flip(0.1))."
+                    raise chance.source.error(token, f'a formula cannot hold the variable "{name}"', hint)
+                if name not in self.parameters:
+                    hint = suggestion(name, self.parameters) or "Give it a default value under [parameters]."
+                    raise chance.source.error(token, f'unknown name "{name}"', hint)
+                self.used_parameters.add(name)
+        return chance
+
+    def unknown(self, tree: Tree, source: Source) -> TwinnetError:
+        """Return the error for a name that is no variable."""
+        _, token, name = tree[:3]
+        if name in self.parameters:
+            return source.error(
+                token, f'the parameter "{name}" can only stand in a formula', f"As in flip({quote(name)})."
+            )
+        if any(isinstance(value, Text) and name in value.labels for value in self.values.values()):
+            return source.error(token, f'unknown name "{name}"', f"A state goes in quotes: '{name}'.")
+        hint = (
+            suggestion(name, [*self.definitions, *self.parameters])
+            or f"The variables are {listing(self.definitions)}."
+        )
+        return source.error(token, f'unknown name "{name}"', hint)
+
+    def _define(self, name: str) -> None:
+        """Lower a variable, after any ancestors that are written below it."""
+        path = {name: self._read(name)}
+        while path:
+            name = next(reversed(path))
+            for parent in path[name]:
+                if parent in path:
+                    cycle = list(path)[list(path).index(parent) :]
+                    problem = (
+                        f"{listing(cycle)} depend on each other"
+                        if cycle[1:]
+                        else f"{parent} depends on itself"
+                    )
+                    raise TwinnetError(
+                        f"{self.prefix}variable {parent}: {problem}. A model can have no cycle."
+                    )
+                if parent not in self.values:
+                    path[parent] = self._read(parent)
+                    break
+            else:
+                del path[name]
+                self.values[name] = self._lowered(name)
+
+    def _read(self, name: str) -> Iterator[str]:
+        """Parse a variable's definition, and return its parents."""
+        definition = self.definitions[name]
+        parents: list[str] = []
+        if isinstance(definition, str):
+            source = Source(definition, f"{self.prefix}variable {name}")
+            self._parsed[name] = source.parse(), source
+            parents = [parent for parent in source.names if parent in self.definitions]
+        elif isinstance(definition, dict) and is_network_table(definition):
+            for parent in (parents := definition["parents"]):
+                if parent not in self.definitions:
+                    raise self.unknown(
+                        ("name", 0, parent), Source(quote(parent), f"{self.prefix}variable {name}")
+                    )
+        self.parents[name] = parents
+        return iter(parents)
+
+    def _lowered(self, name: str) -> Value:
+        definition, gates, first = self.definitions[name], self._gates, self._gates.count
+        if isinstance(definition, str):
+            tree, source = self._parsed[name]
+            if (tree[0] == "name" and tree[2] in self.parameters) or (
+                tree[0] == "number" and _is_chance(tree[2])
+            ):
+                return self.flip(("call", 0, "flip", [tree]), source)
+            self._lowering.source = source
+            return _owned(gates, self._lowering.whole(tree), first)
+        where = f"{self.prefix}variable {name}"
+        if isinstance(definition, bool):
+            return gates.add(SAME, int(definition))
+        if not isinstance(definition, dict):
+            return gates.add(DRAW, p=self.prior.flip(read_chance(definition, where)))
+        if is_network_table(definition):
+            labels, parents = (
+                definition["states"],
+                [(self.values[p], self.all_states(p)) for p in self.parents[name]],
+            )
+            places = [
+                (gates.rank(node_of(value), list(states.values())), len(states)) for value, states in parents
+            ]
+            node = draw_from_rows(gates, self.prior, definition["rows"], places, self.monotone, where, name)
+            if parents and not self.monotone:
+                self.row_draws.append(RowDraw(node, tuple(node_of(value) for value, _ in parents)))
+                node = gates.add(SAME, node)  # a world replaces the draw, and an intervention replaces this
+        else:
+            labels = read_labels(list(definition), where)
+            chances = [
+                self.checked(read_chance(chance, f"{where}, state {label}"))
+                for label, chance in definition.items()
+            ]
+            node = gates.add(DRAW, p=self.prior.table(chances, where, name), count=len(labels))
+        value, self._listed[name] = labelled(gates, node, labels)
+        return value
+
+
+def _is_chance(digits: str) -> bool:
+    """Return whether a number alone is meant as a probability, and not as a constant count."""
+    return not digits.isdigit() or float(digits) <= 1
+
+
+def _owned(gates: Gates, value: Value, first: int) -> Value:
+    """Return the value on the newest node, which no other variable has, so that an intervention can replace it."""
+    if first <= node_of(value) == gates.count - 1:
+        return value
+    node = gates.add(SAME, node_of(value))
+    if isinstance(value, Number):
+        return Number([(node, *value.terms[0][1:])], 0)
+    return Text(node, value.labels) if isinstance(value, Text) else node
+
+
+class _FreeParents:
+    """One equation on its own, with each parent free to take any of its states."""
+
+    def __init__(self, equations: Equations) -> None:
+        self._equations, self._gates, self._most = equations, Gates(), 2
+        self._values: dict[str, Value] = {}
+        self.states = equations.states
+
+    def variable(self, tree: Tree, source: Source) -> Value:
+        name, equations = tree[2], self._equations
+        if name not in self._values:
+            values, value = list(equations.all_states(name).values()), equations.values[name]
+            node = self._gates.lookup(values, self._gates.add(DRAW, count=len(values)))
+            self._values[name], self._most = moved(value, node - node_of(value)), max(self._most, len(values))
+        return self._values[name]
+
+    def flip(self, tree: Tree, source: Source) -> int:
+        return self._gates.add(DRAW)
+
+    def states_of(self, tree: Tree, source: Source) -> dict[State, int]:
+        """Return the numbers that the equation can give, in order, with its node's value for each."""
+        number = Lowering(self._gates, self, source).whole(tree)
+        assert isinstance(number, Number)
+        ((node, unit, _, _),) = number.terms
+        graph = Graph(self._gates.take(), np.frombuffer(self._gates.pool, np.int64), np.full(self._most, ONE))
+        values = sorted(propagated(graph, [node], [], MAX_MEMORY).values_of(node))
+        exact = [Fraction(value * unit) for value in values]
+        return {
+            int(x) if x.denominator == 1 else float(x): value for x, value in zip(exact, values, strict=True)
+        }

@@ -1,0 +1,95 @@
+"""Models from files, from the ready ones, and from pgmpy."""
+
+import gzip
+import re
+import tomllib
+import zlib
+from importlib.resources import files
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from twinnet._engines._pgmpy import network_tables, read_bif
+from twinnet._errors import LimitError, TwinnetError, listing, suggestion
+from twinnet._limits import MAX_FILE
+from twinnet._model import Model
+
+_KEYS = {"variables": dict, "parameters": dict, "stability": dict, "description": str, "mechanism": str}
+_TYPING_SLIPS = {
+    r"[‘’“”„]": "Use straight quotes, \" or ', not curly ones.",
+    r"\d\s*%": "Write a percentage as a probability: 0.3 for 30%.",
+    r"=\s*-?\d+,\d": "Write a decimal point, not a comma: 0.3.",
+    r"=\s*-?\.\d": "Write a digit before the decimal point: 0.3.",
+    r"[\u00a0\u2009\u202f\u200b]": "This line holds a special space: type an ordinary one.",
+    r"^\s*[^\s\"'=#\[]*[^\x00-\x7f][^=]*=": 'A name beyond A to Z goes in quotes: "é" = 0.3.',
+    r"=\s*(?!true|false)[^\s\"'\[{\d+-]|=\s*[\d.]+\s*[/*]": 'An equation or a formula goes in quotes: B = "A & flip(0.3)".',
+}
+
+
+def load(source: str | PathLike[str], mechanism: str | None = None) -> Model:
+    """Return the model in a .toml, .bif or .bif.gz file, or the ready model of that name."""
+    if not isinstance(source, str | PathLike):
+        raise TwinnetError(f"expected a path or the name of a ready model, not {source!r:.60}")
+    path, ready = Path(source), _ready()
+    if fspath(source) in ready and not path.is_file():
+        path = ready[fspath(source)]
+    elif not path.suffix and not path.is_file():
+        hint = suggestion(path.name, ready) or f"The ready models are {listing(ready, most=99)}."
+        raise TwinnetError(f'there is no file or ready model "{source}". {hint}')
+    if path.name.lower().endswith((".bif", ".bif.gz")):
+        return Model(
+            network_tables(read_bif(_read_text(path), path.name)), name=path.name, mechanism=mechanism
+        )
+    file = read_toml(path)
+    for key, entry in file.items():
+        if key not in _KEYS:
+            hint = suggestion(key, _KEYS) or "Variables go under the heading [variables]."
+            raise TwinnetError(f'{path.name}: unknown key "{key}". {hint}')
+        if not isinstance(entry, _KEYS[key]):
+            raise TwinnetError(f"{path.name}: {key} must be {'text' if _KEYS[key] is str else 'a table'}")
+    return Model(
+        **{"variables": {}} | file | {"mechanism": mechanism or file.get("mechanism")}, name=path.name
+    )
+
+
+def from_pgmpy(network: Any, mechanism: str | None = None) -> Model:
+    """Return the model of a pgmpy DiscreteBayesianNetwork. A query across worlds needs its `mechanism`."""
+    return Model(network_tables(network), name="network", mechanism=mechanism)
+
+
+def ready_models() -> dict[str, str]:
+    """Return the name of each ready model, and a line on what it shows."""
+    return {name: read_toml(path)["description"] for name, path in _ready().items()}
+
+
+def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
+    """Return the contents of a model or study file."""
+    text, name = _read_text(Path(path)), Path(path).name
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise LimitError(f"{name}: its tables or lists are nested too deep") from None
+    except ValueError as error:
+        lines, place = text.split("\n"), re.search(r"at line (\d+)", str(error))
+        line = lines[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+        hint = next((hint for slip, hint in _TYPING_SLIPS.items() if re.search(slip, line[:500])), "")
+        raise TwinnetError(f"{name}: {error}\n    {line[:200]}\n{hint}".rstrip()) from None
+
+
+def _ready() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(str(files("twinnet_data") / "models")).glob("*.toml"))}
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE + 1)
+    except UnicodeDecodeError:
+        raise TwinnetError(f"{path.name} is not UTF-8 text: save it with the encoding UTF-8") from None
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise TwinnetError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    if len(text) > MAX_FILE:
+        raise LimitError(
+            f"{path.name} is past the limit of {MAX_FILE // 10**6} MB for a model or study file: split it, or build the model in Python"
+        )
+    return str(text)
