@@ -9,15 +9,15 @@ from twinnet._engines._choice import ENGINES, Engine
 from twinnet._errors import LimitError, TwinnetError, listing, suggestion, unknown
 from twinnet._events import mentioned, observed
 from twinnet._figures import bar_style, figure_bytes, figure_format, new_figure, save_figure, series_style
-from twinnet._infer import joint, nearest, settled
+from twinnet._infer import joint, nearest, possible, settled
 from twinnet._language._conditions import Condition, condition_text
 from twinnet._language._formula import formula_names
 from twinnet._language._parse import parse, quote
 from twinnet._load import from_pgmpy, load, read_toml, ready_models
 from twinnet._model import RESERVED, Model
 from twinnet._plot_sweep import plot_results, plot_sweep
-from twinnet._program import Program
-from twinnet._quantity import Quantity
+from twinnet._program import Program, one_number
+from twinnet._quantity import Operand, Quantity
 from twinnet._query import Query
 from twinnet._read_table import read_table
 from twinnet._save_csv import as_rows, csv_text, readable, save_csv
@@ -40,6 +40,7 @@ __all__ = [
     "LimitError",
     "Link",
     "Model",
+    "Operand",
     "Program",
     "Quantity",
     "Query",
@@ -71,9 +72,11 @@ __all__ = [
     "nearest",
     "new_figure",
     "observed",
+    "one_number",
     "parse",
     "plot_results",
     "plot_sweep",
+    "possible",
     "quote",
     "read_table",
     "read_toml",

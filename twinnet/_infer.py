@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from twinnet._engines._choice import Engine
 from twinnet._errors import LimitError, TwinnetError
@@ -44,6 +45,15 @@ def joint(
     return weights / weights[:outcomes].sum().possible(partial(_impossible, worlds, evidence, engine))
 
 
+def possible(
+    worlds: Worlds, targets: Sequence[Target], evidence: Sequence[Evidence], engine: Engine
+) -> NDArray[np.bool_]:
+    """Return where `joint` can be above 0, for some values of the parameters. This is logic, and runs no circuit."""
+    return np.not_equal(
+        _weights(worlds, targets, evidence, Engine(max_memory=engine.max_memory))[0].numbers, ZERO
+    )
+
+
 def settled(
     worlds: Worlds, targets: Sequence[Target], evidence: Sequence[Evidence], engine: Engine
 ) -> list[int | None]:
@@ -53,18 +63,17 @@ def settled(
     if UNKNOWN not in values:
         return list(values)
     unsure = [target for target, value in zip(targets, values, strict=True) if value == UNKNOWN]
-    seen = [worlds.seeing_each(target) for target in unsure]
+    worlds = worlds.branch()
     try:
-        possible = (
-            _weights(worlds, [], [*evidence, *seen], Engine(max_memory=engine.max_memory))[0].numbers != ZERO
-        )
+        seen = [worlds.seeing_each(target) for target in unsure]
+        found = possible(worlds, [], [*evidence, *seen], engine)
     except LimitError:
         if engine.name != "sample":
             raise
         return [None if value == UNKNOWN else value for value in values]
-    if not possible[0]:
+    if not found[0]:
         raise _impossible(worlds, evidence, Engine(), 0, 0.0, np.empty(0))
-    left = iter(map(np.flatnonzero, np.split(possible[1:], np.cumsum([target.size for target in unsure]))))
+    left = iter(map(np.flatnonzero, np.split(found[1:], np.cumsum([target.size for target in unsure]))))
     return [
         value if value != UNKNOWN else int(one[0]) if len(one := next(left)) == 1 else None
         for value in values
@@ -111,7 +120,7 @@ def _impossible(
 ) -> TwinnetError:
     """Return the error for a total weight of 0, which names the first part of the evidence that leaves nothing."""
     written, exact = [one for one in evidence if one.text], Engine(max_memory=engine.max_memory)
-    for count, (_pairs, role, text) in enumerate(written, 1):
+    for count, (_numbers, role, text) in enumerate(written, 1):
         if count < len(written) or engine.name != "compiled":
             try:
                 program = worlds.circuit.compile(_weights(worlds, [], written[:count], exact)[0] > 0)

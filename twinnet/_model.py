@@ -102,12 +102,26 @@ class Model:
     def parents(self, name: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self._equations.parents[self._known(name)]))
 
-    def ancestors(self, name: str) -> tuple[str, ...]:
-        """Return the variables that `name` depends on, parents first."""
-        return tuple(self._equations.ancestors(self._known(name)))
+    def ancestors(self, *names: str) -> tuple[str, ...]:
+        """Return the variables that any of these depend on, parents first."""
+        return tuple(self._equations.ancestors(*map(self._known, names)))
 
     def states(self, name: str) -> tuple[State, ...]:
         return tuple(self._equations.all_states(self._known(name)))
+
+    def true_state(self, name: str) -> int | None:
+        """Return the place of true among a variable's states, or None if it is not just true or false."""
+        values = list(self._equations.all_states(self._known(name)).values())
+        return values.index(1) if isinstance(self._equations.values[name], int) and 1 in values else None
+
+    def is_root(self, name: str) -> bool:
+        """Return whether a variable is itself exogenous: a probability, a lone flip or a table of states."""
+        equations, own = self._equations, self._equations.draws_of[self._known(name)]
+        if equations.parents[name] or len(own) != 1:
+            return False
+        return isinstance(self.variables[name], dict) or bool(
+            equations.draws[own[0]] == equations.values[name]
+        )
 
     def exogenous(self, name: str) -> tuple[str, ...]:
         """Return labels for a variable's own exogenous variables: U[B.1] and U[B.2] for B's two flips, in order."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from twinnet._circuit import Circuit
-from twinnet._errors import TwinnetError
+from twinnet._errors import LimitError, TwinnetError
 from twinnet._factors import Graph
 from twinnet._kernels._arithmetic import ONE
 from twinnet._kernels._gates import (
@@ -35,6 +36,7 @@ from twinnet._quantity import Operand, Quantity
 if TYPE_CHECKING:
     from twinnet._model import Model
 
+_MOST_SWITCHED = 2**22  # entries in the table of one switched variable
 _INPUTS = np.array([0, 1, 1, 1, 0, 0])
 
 
@@ -100,6 +102,19 @@ class Worlds:
         self._used: list[World] = []
         self._tables: dict[tuple[object, ...], tuple[int, int]] = {}
 
+    def branch(self) -> Worlds:
+        """Return a copy to add worlds to, in which the evidence made so far still stands."""
+        if self.actual.drawn is None:  # the copies share the actual world, so it must be whole
+            self._draw_rows(self.actual)
+        if self.gates.rows:
+            self._blocks.append(self.gates.take())
+        other = copy(self)
+        other.gates = Gates(self.gates.count, self.gates.pooled)
+        other.gates.store(self.gates.pool)
+        for name in ("switches", "_weights", "_blocks", "_worlds", "_used", "_tables"):
+            setattr(other, name, getattr(self, name).copy())
+        return other
+
     def graph(self) -> Graph:
         """Return every gate so far."""
         self._blocks.append(self.gates.take())
@@ -107,6 +122,20 @@ class Worlds:
             np.concatenate([self.equations.pool, self.gates.pool]) if self.gates.pool else self.equations.pool
         )
         return Graph(np.concatenate(self._blocks), pool, np.concatenate(self._weights))
+
+    def prior_with(self, chances: Mapping[str, Quantity]) -> Quantity:
+        """Return the prior with other chances of being true for some variables, which must be true-or-false roots."""
+        prior, equations = self.prior.numbers.copy(), self.equations
+        for name, chance in chances.items():
+            if (
+                (true := self.model.true_state(name)) is None
+                or not self.model.is_root(name)
+                or len(self._values(name)) != 2
+            ):
+                raise TwinnetError(f"{name} is not a root variable that is true or false by chance")
+            first = equations.nodes[equations.draws[equations.draws_of[name][0]], 4]
+            prior[first + true], prior[first + 1 - true] = chance.numbers[0], (1.0 - chance).numbers[0]
+        return Quantity(self.circuit, prior)
 
     def link(self, keep: Operand, change: Operand, prior: Quantity | None = None) -> Link:
         """Return copies of the exogenous variables: each keeps its actual value, or is redrawn from `prior`.
@@ -169,6 +198,7 @@ class Worlds:
                 continue
             natural = self.gates.rank(self.gates.add(*block[node].tolist()), values)
             if (key := (places, values)) not in self._tables:
+                _check_switched(len(places), len(values))
                 table = [value if place is None else values[place] for place in places for value in values]
                 self._tables[key] = self.gates.store([len(values), *table]), len(values)
             block[node] = LOOKUP, switch, natural, 0, *self._tables[key]
@@ -211,6 +241,10 @@ class Worlds:
         ]
         return Target(reduce(lambda a, b: self.gates.add(LEAST, a, b), equal or [TRUE]))
 
+    def among(self, target: Target, values: Container[int]) -> Target:
+        """Return the event that a target has one of these values."""
+        return Target(self.gates.lookup([int(value in values) for value in range(target.size)], target.node))
+
     def seeing(self, settings: Iterable[Setting], world: World) -> Evidence:
         """Return the evidence that each variable is, of itself, in the state that its switch names."""
         matches = [self._match(self.state(name, world), places, switch) for name, places, switch in settings]
@@ -222,6 +256,7 @@ class Worlds:
 
     def _match(self, target: Target, places: tuple[int | None, ...], switch: int) -> int:
         if (key := (places, target.size)) not in self._tables:
+            _check_switched(len(places), target.size)
             table = [int(place in (None, state)) for place in places for state in range(target.size)]
             self._tables[key] = self.gates.store([target.size, *table]), 2
         return self.gates.add(LOOKUP, switch, target.node, FALSE, *self._tables[key])
@@ -276,6 +311,13 @@ class Worlds:
             world.drawn.append(value)
             world.block[node] = SAME, value, 0, 0, 0, 0
         self._used.append(world)
+
+
+def _check_switched(throws: int, states: int) -> None:
+    if throws * states > _MOST_SWITCHED:
+        raise LimitError(
+            f"a variable with {states:,} states has too many to try each in turn: ask about others"
+        )
 
 
 def stability_complement(s: Quantity) -> Quantity:

@@ -83,9 +83,9 @@ class Equations:
                     self._computed[other] = _FreeParents(self).states_of(*self._parsed[other])
         return self._computed[name]
 
-    def ancestors(self, name: str) -> list[str]:
-        """Return the variables that `name` depends on, parents first."""
-        found, waiting = set(), [name]
+    def ancestors(self, *names: str) -> list[str]:
+        """Return the variables that any of these depend on, parents first."""
+        found, waiting = set(), list(names)
         while waiting:
             for parent in self.parents[waiting.pop()]:
                 if parent not in found:

@@ -1,0 +1,131 @@
+"""Scores of causes as a table, and as a function of the parameters."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cesm._scores import SCORES
+from cesm._trace import Traced, score_names, trace
+from twinnet import Circuit, Condition, Engine, Model, Operand, TwinnetError, one_number
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class UndefinedScore(UserWarning):
+    """A score is missing, for the reason that this gives."""
+
+
+def judge(
+    model: Model,
+    effect: Condition,
+    given: Condition | None = None,
+    causes: Condition | Sequence[Condition] | None = None,
+    scores: str | Sequence[str] = ("cesm",),
+    s: float | None = None,
+    sampler: str = "xsm",
+    normalize: str | None = None,
+    forecast: Any = None,
+    parameters: Mapping[str, float] | None = None,
+    engine: str = "compiled",
+    samples: int | None = None,
+    seed: int | None = None,
+    max_memory: float | None = None,
+) -> pd.DataFrame:
+    """Return a row for each cause and a column for each score.
+
+    With no `causes`, they are the effect's ancestors whose actual value `given` settles. With no `s`, each score has
+    its own default. An undefined score is missing; its reason is in a warning, and in `attrs["reasons"]`.
+    """
+    import pandas as pd
+
+    circuit, chosen = Circuit(once=True), Engine.chosen(engine, samples, seed, max_memory)
+    values = checked_values(model, parameters, s)
+    traced = trace(
+        circuit, model, effect, given, causes, scores, sampler, normalize, values, chosen, forecast
+    )
+    table = (
+        circuit.compile(circuit.concatenate(traced.scores.values())).at(()).reshape(len(traced.scores), -1)
+    )
+    frame = pd.DataFrame(table.T, pd.Index(traced.causes, name="cause"), list(traced.scores))
+    reasons = traced.reasons(()) if np.isnan(table).any() else {}
+    frame.attrs["reasons"] = {f"{cause}, {score}": reason for (cause, score), reason in reasons.items()}
+    for (cause, score), reason in reasons.items():
+        warnings.warn(f"{score} of {cause} is missing: {reason}", UndefinedScore, stacklevel=2)
+    return frame
+
+
+def checked_values(model: Model, parameters: Mapping[str, float] | None, s: float | None) -> dict[str, float]:
+    """Return the values that a user gave for the parameters and for s."""
+    if not isinstance(model, Model):
+        raise TwinnetError(f"expected a Model, from twinnet.load or twinnet.Model, not {model!r:.60}")
+    values = model.check(parameters, also=("s",)) if parameters else {}
+    return values if s is None else values | {"s": one_number("s", s)}
+
+
+class Judgment:
+    """Scores that are planned once. Arguments name parameters, or s, and broadcast as numpy's do."""
+
+    def __init__(self, circuit: Circuit, traced: Traced, stabilities: Sequence[str]) -> None:
+        self.causes, self.scores = traced.causes, tuple(traced.scores)
+        by_cause = np.arange(len(self.scores) * len(self.causes)).reshape(len(self.scores), -1).T
+        self.plan = circuit.compile(circuit.concatenate(traced.scores.values())[by_cause])
+        self._traced, self._stabilities = traced, stabilities
+
+    def __repr__(self) -> str:
+        return f"<Judgment of {len(self.causes)} causes by {', '.join(self.scores)}: {repr(self.plan)[1:]}"
+
+    def __call__(self, /, **values: ArrayLike) -> NDArray[np.float64]:
+        """Return array[..., cause, score], with NaN where a score is undefined."""
+        results = self.plan(**self._spread(values))
+        return results.reshape(*results.shape[:-1], len(self.causes), len(self.scores))
+
+    def reasons(self, /, **values: ArrayLike) -> dict[tuple[str, str], str]:
+        """Return why each (cause, score) is missing, at one value of each argument."""
+        return self._traced.reasons(self.plan.arrange(self._spread(values)))
+
+    def _spread(self, values: dict[str, ArrayLike]) -> dict[str, ArrayLike]:
+        return values | dict.fromkeys(self._stabilities, values["s"]) if "s" in values else values
+
+
+def compile(
+    model: Model,
+    effect: Condition,
+    given: Condition | None = None,
+    causes: Condition | Sequence[Condition] | None = None,
+    scores: str | Sequence[str] = ("cesm",),
+    s: float | None = None,
+    sampler: str = "xsm",
+    normalize: str | None = None,
+    forecast: Any = None,
+    parameters: Mapping[str, float] | None = None,
+    engine: str = "compiled",
+    samples: int | None = None,
+    seed: int | None = None,
+    max_memory: float | None = None,
+) -> Judgment:
+    """Return what `judge` computes, as a function of the model's parameters and s."""
+    circuit, chosen = Circuit(), Engine.chosen(engine, samples, seed, max_memory)
+    values = checked_values(model, parameters, s)
+    inputs: dict[str, Operand] = {
+        name: circuit.input(name, value) for name, value in {**model.parameters, **values}.items()
+    }
+    defaults = dict.fromkeys(SCORES[name].s for name in score_names(scores))
+    names = (
+        {}
+        if "s" in inputs
+        else {default: f"s ({default})" if k else "s" for k, default in enumerate(defaults)}
+    )
+
+    def stability(default: float) -> Operand:
+        return circuit.input(names[default], default)
+
+    traced = trace(
+        circuit, model, effect, given, causes, scores, sampler, normalize, inputs, chosen, forecast, stability
+    )
+    return Judgment(circuit, traced, list(names.values()))

@@ -1,0 +1,89 @@
+"""The ways to imagine worlds (Quillien & Lucas, "Alternative counterfactual sampling models").
+
+A sampler answers a question about imagined worlds with a table as `twinnet.joint` lays it out.
+"""
+
+import math
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+import twinnet
+from cesm._scene import Scene
+from twinnet import Evidence, Link, Quantity, Target, TwinnetError, Worlds
+
+Question: TypeAlias = Callable[[Worlds, Link | None], tuple[list[Target], list[Evidence]]]
+"""Builds the worlds that it asks about on these exogenous variables, and gives its targets and its own evidence."""
+Sampler: TypeAlias = Callable[[Scene, Quantity, Question], Quantity]
+
+
+class Undefined(Exception):
+    """A score has no value for any cause, for the reason that this holds."""
+
+
+def _answer(scene: Scene, question: Question, worlds: Worlds, link: Link | None) -> Quantity:
+    targets, evidence = question(worlds, link)
+    return twinnet.joint(worlds, targets, [*scene.evidence, *evidence], scene.engine)
+
+
+def actual(scene: Scene, question: Question) -> Quantity:
+    """Answer in the actual world, as far as it is known."""
+    return _answer(scene, question, scene.worlds.branch(), None)
+
+
+def marked(scene: Scene, question: Question) -> Quantity:
+    """Answer under the prior, with each exogenous variable that differs from the actual world marked as a change."""
+    worlds = scene.worlds.branch()
+    link = twinnet.nearest(worlds, scene.involved(), scene.evidence, scene.engine)
+    if isinstance(link, str):
+        raise unknown_exogenous(link)
+    return _answer(scene, question, worlds, link)
+
+
+def unknown_exogenous(name: str) -> Undefined:
+    """Return the reason for a score that needs the whole actual world."""
+    return Undefined(f"it needs the exogenous values known, and what is given leaves one of {name}'s open")
+
+
+def prior(scene: Scene, _: Quantity, question: Question) -> Quantity:
+    """Draw every exogenous variable afresh."""
+    worlds = scene.worlds.branch()
+    return _answer(scene, question, worlds, worlds.link(0.0, 1.0, scene.prior))
+
+
+def xsm(scene: Scene, s: Quantity, question: Question) -> Quantity:
+    """Keep each exogenous variable with probability s, and else redraw it."""
+    worlds = scene.worlds.branch()
+    return _answer(scene, question, worlds, worlds.xsm(s, scene.prior))
+
+
+def whole_world(scene: Scene, s: Quantity, question: Question) -> Quantity:
+    """Keep the actual world whole with probability s, and else draw one from the prior."""
+    return s * actual(scene, question) + twinnet.stability_complement(s).or_vanishing() * prior(
+        scene, s, question
+    )
+
+
+def minimal(scene: Scene, _: Quantity, question: Question) -> Quantity:
+    """Keep of the prior only the nearest worlds with the effect, and the nearest without it."""
+    sizes: list[int] = []
+
+    def with_effect(worlds: Worlds, link: Link | None) -> tuple[list[Target], list[Evidence]]:
+        targets, evidence = question(worlds, link)
+        sizes.extend(target.size for target in targets)
+        return [*targets, worlds.holds(scene.effect, worlds.world(link))], evidence
+
+    try:
+        table = marked(scene, with_effect)
+    except Undefined as reason:
+        raise TwinnetError(f'the sampler "minimal" cannot be used: {reason}') from None
+    outcomes, side = math.prod(sizes), np.arange(len(table)) % 2
+    fewest, _ = table[: 2 * outcomes].sum_by(side[: 2 * outcomes], 2).fewest_changes()
+    changes, weight = table.fewest_changes()
+    nearest = changes.equals(fewest[side]).where(weight, 0.0)
+    table = nearest[::2] + nearest[1::2]
+    return table / table[:outcomes].sum()
+
+
+SAMPLERS: dict[str, Sampler] = {"xsm": xsm, "whole-world": whole_world, "minimal": minimal}

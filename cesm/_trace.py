@@ -1,0 +1,127 @@
+"""Scores of causes, traced on a circuit."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import twinnet
+from cesm._forecast import read_forecast
+from cesm._imagined import Imagined
+from cesm._samplers import SAMPLERS, Sampler, Undefined
+from cesm._scene import Scene, set_scene
+from cesm._scores import NORMALIZATIONS, SCORES
+from twinnet import Circuit, Condition, Engine, Model, Operand, Quantity, TwinnetError, Worlds
+
+
+@dataclass(frozen=True)
+class Traced:
+    """A quantity for each score, with a place for each cause. An undefined score is NaN."""
+
+    causes: tuple[str, ...]
+    scores: dict[str, Quantity]
+    _imagined: dict[str, Imagined | str]  # each score's worlds, or why it has no value at all
+    _raw: dict[str, Quantity]
+
+    def reasons(self, vector: ArrayLike) -> dict[tuple[str, str], str]:
+        """Return why each (cause, score) is missing, at a vector of the circuit's inputs."""
+        reasons: dict[tuple[str, str], str] = {}
+        for name, score in self.scores.items():
+            circuit, imagined = score.circuit, self._imagined[name]
+            if isinstance(imagined, str):
+                reasons |= {(cause, name): imagined for cause in self.causes}
+                continue
+            needs = SCORES[name].needs
+            tests = [
+                score.is_nan(),
+                self._raw[name].is_nan(),
+                *(need.formula(imagined).equals(0) for need in needs),
+            ]
+            missing, own, *unmet = (
+                circuit.compile(circuit.concatenate(tests)).at(vector).reshape(len(tests), -1) == 1
+            )
+            for place in np.flatnonzero(missing):
+                causes = [need.reason for need, zero in zip(needs, unmet, strict=True) if zero[place]]
+                otherwise = (
+                    "it grows without bound in the limit"
+                    if own[place]
+                    else "the causes compete, and one has no score or no Δp"
+                )
+                reasons[self.causes[place], name] = causes[0] if causes else otherwise
+        return reasons
+
+
+def trace(
+    circuit: Circuit,
+    model: Model,
+    effect: Condition,
+    given: Condition | None = None,
+    causes: Condition | Sequence[Condition] | None = None,
+    scores: str | Sequence[str] = ("cesm",),
+    sampler: str = "xsm",
+    normalize: str | None = None,
+    parameters: Mapping[str, Operand] | None = None,
+    engine: str | Engine = "compiled",
+    forecast: Any = None,
+    stability: Callable[[float], Operand] = float,
+) -> Traced:
+    """Return the scores as quantities. Unless `parameters` holds s, a score's s is `stability` of its default."""
+    names = score_names(scores)
+    if normalize is not None and normalize not in list(NORMALIZATIONS):
+        raise twinnet.unknown("normalization", normalize, NORMALIZATIONS)
+    if effect is None:
+        raise TwinnetError("name the effect whose causes are to be judged")
+    scene, wrap = prepare(circuit, model, effect, given, causes, sampler, parameters, engine, forecast)
+    by_stability: dict[float | None, Imagined] = {}
+    traced = Traced(tuple(cause.label for cause in scene.causes), {}, {}, {})
+    for name in names:
+        score = SCORES[name]
+        if (key := None if "s" in scene.worlds.scope else score.s) not in by_stability:
+            s = circuit.quantity(scene.worlds.scope["s"] if key is None else stability(key))
+            twinnet.stability_complement(s)  # checks it, whether or not this score uses it
+            by_stability[key] = Imagined(scene, SAMPLERS[sampler], s, wrap)
+        traced._imagined[name] = imagined = by_stability[key]
+        try:
+            value = score.formula(imagined).limit()
+        except Undefined as reason:
+            traced._imagined[name], traced.scores[name] = (
+                str(reason),
+                circuit.constant([np.nan] * len(scene.causes)),
+            )
+            continue
+        traced._raw[name] = value = value + value * 0.0  # an infinite limit is missing too
+        traced.scores[name] = NORMALIZATIONS[normalize](imagined, value) if normalize else value
+    return traced
+
+
+def score_names(scores: str | Sequence[str]) -> tuple[str, ...]:
+    """Return the names of some scores, each once, having checked them."""
+    names = tuple(dict.fromkeys([scores] if isinstance(scores, str) else map(str, scores or ())))
+    for name in names or ("",):
+        if name not in SCORES:
+            raise twinnet.unknown("score", name, SCORES)
+    return names
+
+
+def prepare(
+    circuit: Circuit,
+    model: Model,
+    effect: Condition | None,
+    given: Condition | None,
+    causes: Condition | Sequence[Condition] | None,
+    sampler: str,
+    parameters: Mapping[str, Operand] | None,
+    engine: str | Engine,
+    forecast: Any,
+) -> tuple[Scene, Callable[[Sampler], Sampler]]:
+    """Return the scene, and what the forecast, if there is one, does to a sampler."""
+    if sampler not in list(SAMPLERS):
+        raise twinnet.unknown("sampler", sampler, SAMPLERS)
+    for name in parameters or ():
+        if name != "s" and name not in model.parameters:
+            raise twinnet.unknown("parameter", name, ["s", *model.parameters])
+    chosen = engine if isinstance(engine, Engine) else Engine.chosen(engine)
+    scene = set_scene(Worlds(model, circuit, parameters or {}), effect, given, causes, chosen)
+    return scene, (lambda own: own) if forecast is None else read_forecast(forecast, scene).averaging

@@ -1,0 +1,62 @@
+"""The imagined worlds themselves, as a table."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cesm._judge import checked_values
+from cesm._samplers import SAMPLERS
+from cesm._scores import CESM_S
+from cesm._trace import prepare
+from twinnet import Circuit, Condition, Engine, Evidence, Link, Model, Target, TwinnetError, Worlds
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def worlds(
+    model: Model,
+    given: Condition | None = None,
+    s: float | None = None,
+    variables: Sequence[str] | None = None,
+    sampler: str = "xsm",
+    effect: Condition | None = None,
+    forecast: Any = None,
+    parameters: Mapping[str, float] | None = None,
+    engine: str = "compiled",
+    samples: int | None = None,
+    seed: int | None = None,
+    max_memory: float | None = None,
+) -> pd.DataFrame:
+    """Return each imagined world that has any probability, likeliest first: a column for each variable, and that.
+
+    `variables` picks the columns, and the sampler "minimal" needs the `effect`.
+    """
+    import pandas as pd
+
+    circuit, chosen = Circuit(once=True), Engine.chosen(engine, samples, seed, max_memory)
+    values = checked_values(model, parameters, s)
+    if sampler == "minimal" and effect is None:
+        raise TwinnetError('the sampler "minimal" needs an effect')
+    names = [variables] if isinstance(variables, str) else list(variables or model.variables)
+    states = {name: model.states(name) for name in names}
+    scene, wrap = prepare(circuit, model, effect, given, None, sampler, values, chosen, forecast)
+
+    def question(imagined: Worlds, link: Link | None) -> tuple[list[Target], list[Evidence]]:
+        return [imagined.state(name, imagined.world(link)) for name in states], []
+
+    table = wrap(SAMPLERS[sampler])(scene, circuit.quantity(values.get("s", CESM_S)), question)
+    probabilities = circuit.compile(table).at(())
+    rows = np.argsort(-probabilities, kind="stable")[: np.count_nonzero(probabilities)]
+    columns: dict[str, Any] = {}
+    rest, total = rows, len(probabilities)
+    for name, labels in states.items():
+        place, rest = np.divmod(rest, total := total // len(labels))
+        columns[name] = pd.Index(labels).take(place)
+    label = "probability"
+    while label in columns:
+        label += "_"
+    return pd.DataFrame(columns | {label: probabilities[rows]})
