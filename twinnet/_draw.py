@@ -25,11 +25,12 @@ _CAPTION = (
 
 @dataclass(frozen=True)
 class _Grid:
-    """Where a layout falls on the page: the middle and width of each layer, and each variable's width."""
+    """Where a layout falls on the page: each layer's middle and span, and each variable's width."""
 
     layout: Layout
     middles: list[float]
     spans: list[float]
+    lanes: list[int]  # how many exogenous links stand before each layer
     widths: dict[str, float]
     heights: dict[Place, float]
 
@@ -55,10 +56,9 @@ def draw(model: "Model", twin: bool = False) -> "Figure":
     grid = _measure(layout, noisy, "*" if twin else "")
     top = max(grid.heights.values()) + _BOX / 2 + _MARGIN
     right = grid.middles[-1] + grid.spans[-1] / 2 + _MARGIN
+    left, bottom = -_MARGIN - 0.1, _MIDDLE - _BOX / 2 - _MARGIN
     if twin:
-        left, right, bottom, top = -_MARGIN, max(right, 3.3), -top - 0.8, top + 0.25
-    else:
-        left, bottom = _GAP - _MARGIN, _MIDDLE - _BOX / 2 - _MARGIN
+        right, bottom, top = max(right, 3.3), -top - 0.8, top + 0.25
     with new_figure(size=(right - left, top - bottom)) as (figure, [axes]):
         figure.set_layout_engine("none")
         axes.set(position=(0, 0, 1, 1), xlim=(left, right), ylim=(bottom, top))
@@ -82,19 +82,19 @@ def _measure(layout: Layout, noisy: list[Place], mark: str) -> _Grid:
         name: text_to_path.get_text_width_height_descent(name + mark, font, ismath=False)[0] / 72 + 0.22
         for name in layout.variables
     }
-    middles, spans, x = [], [], 0.0
+    middles, spans, lanes, x = [], [], [], 0.0
     for layer in range(1 + max(place.layer for place in layout.heights)):
         names = [name for name, place in layout.variables.items() if place.layer == layer]
         arriving = [(tail, head) for tail, head in layout.edges if head.layer == layer]
         climb = max((abs(layout.heights[tail] - layout.heights[head]) for tail, head in arriving), default=0)
-        lanes = sum(place.layer == layer for place in noisy)
-        x += max(_GAP + 0.12 * climb, _LANE * (lanes + 1))
+        lanes.append(sum(place.layer == layer for place in noisy))
+        x += (_GAP + 0.12 * climb if layer else 0) + _LANE * lanes[-1]
         spans.append(max((widths[name] for name in names), default=0))
         middles.append(x + spans[-1] / 2)
         x += spans[-1]
     lowest = max(layout.heights.values())
     heights = {place: _MIDDLE + _ROW * (lowest - height) for place, height in layout.heights.items()}
-    return _Grid(layout, middles, spans, widths, heights)
+    return _Grid(layout, middles, spans, lanes, widths, heights)
 
 
 def _draw_world(axes: "Axes", grid: _Grid, flip: int) -> None:
@@ -108,6 +108,7 @@ def _draw_world(axes: "Axes", grid: _Grid, flip: int) -> None:
         start, end = flip * grid.heights[tail], flip * grid.heights[head]
         leave = grid.middles[tail.layer] + grid.spans[tail.layer] / 2
         arrive = grid.middles[head.layer] - grid.spans[head.layer] / 2 - _ARROW
+        arrive -= _LANE * grid.lanes[head.layer]
         bend = (leave + arrive) / 2
         xs = [grid.side(tail, 1), leave, bend, bend, arrive, grid.side(head, -1)]
         points = list(zip(xs, [start] * 3 + [end] * 3, strict=True))
@@ -126,7 +127,7 @@ def _draw_world(axes: "Axes", grid: _Grid, flip: int) -> None:
 
 
 def _draw_links(axes: "Axes", grid: _Grid, noisy: list[Place]) -> None:
-    """Draw each variable's exogenous part and its copy, joined across the axis, in a lane before its layer."""
+    """Draw each variable's exogenous part and its copy, joined across the axis, before its layer."""
     circle = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": _FAINT, "linewidth": 0.7}
     lanes = [0] * len(grid.middles)
     for place in sorted(noisy, key=grid.heights.__getitem__):

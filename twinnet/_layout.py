@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 _SWEEPS = 24
+_GRAVITY = 0.1  # the pull of the middle, in edges: without it, loosely tied parts drift apart
 _ROOM_OF_A_PASSING_EDGE = 0.35  # where a variable takes 1
 
 
@@ -49,9 +50,11 @@ def lay_out(parents: Mapping[str, Sequence[str]]) -> Layout:
             heights |= _spread(graph, layer, wanted)
         tried.append((sum(_crossings(graph, layer, heights) for layer in layers), dict(heights)))
     heights = min(tried, key=lambda attempt: attempt[0])[1]
-    both_sides = graph.to_undirected()
-    for layer in layers * _SWEEPS:  # straighten the edges, keeping the order
+    for layer in layers:  # keep that order, but close the gaps that the sweeps opened
         layer.sort(key=heights.__getitem__)
+        heights |= _spread(graph, layer, dict.fromkeys(layer, 0.0))
+    both_sides = graph.to_undirected()
+    for layer in layers * _SWEEPS:  # straighten the edges
         heights |= _spread(graph, layer, _mean_heights(layer, both_sides, heights))
     return Layout(variables, heights, list(graph.edges))
 
@@ -69,7 +72,7 @@ def _layered(graph: Any) -> dict[str, Place]:
 
 def _mean_heights(layer: list[Place], neighbours: Any, heights: dict[Place, float]) -> dict[Place, float]:
     near = {place: [heights[other] for other in neighbours[place] or [place]] for place in layer}
-    return {place: sum(around) / len(around) for place, around in near.items()}
+    return {place: sum(around) / (len(around) + _GRAVITY) for place, around in near.items()}
 
 
 def _spread(graph: Any, layer: list[Place], wanted: dict[Place, float]) -> dict[Place, float]:

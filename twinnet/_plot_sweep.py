@@ -71,7 +71,7 @@ def _bars(panels: Panels) -> "Figure":
         axes.margins(x=0.15)
         axes.axvline(0, color="black", linewidth=0.8)
         if len(panels) > 1:
-            figure.legend(axes.containers, list(panels), loc="outside right upper")
+            figure.legend(loc="outside right upper")
     return figure
 
 
@@ -85,8 +85,10 @@ def _lines(steps: dict[str, NDArray[np.float64]], panels: Panels) -> "Figure":
         lines = {}
         for panel, (quantity, series) in zip(axes, panels.items(), strict=False):
             for label, values in series.items():
-                style = series_style(labels.index(label)) | {"markevery": max(1, len(xs) // 10)}
-                [lines[label]] = panel.plot(xs, values, markersize=3.5, **style)
+                style = series_style(labels.index(label))
+                [lines[label]] = panel.plot(
+                    xs, values, markersize=3.5, markevery=max(1, len(xs) // 10), **style
+                )
             panel.set(xlabel=name, ylabel=quantity)
             panel.ticklabel_format(useOffset=False)
         for spare in axes[len(panels) :]:

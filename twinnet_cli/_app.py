@@ -1,14 +1,37 @@
 """The list of commands. Each imports what is slow to load only when it runs."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
+import twinnet
+from twinnet_cli._ask import ask
+from twinnet_cli._sequence import sequence
+from twinnet_cli._show import show
+
+MODEL_COMMANDS: list[Callable[..., None]] = [ask, sequence, show]
 COMMANDS: list[Callable[..., None]] = []
+
+
+class _ListsReadyModels:
+    """Ends the help with the ready models, whose files are read only then."""
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Ready models"):
+            formatter.write_dl(list(twinnet.ready_models().items()))
+
+
+class _Group(_ListsReadyModels, TyperGroup): ...
+
+
+class _ModelCommand(_ListsReadyModels, TyperCommand): ...
+
 
 # Help and errors are plain text, so that brackets, as in Y[X=1], are never taken for markup.
 app = typer.Typer(
+    cls=_Group,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -34,5 +57,7 @@ def _twinnet(
     """Exact counterfactuals, scores of causes, and fits to participants' data, from structural equations."""
 
 
+for command in MODEL_COMMANDS:
+    app.command(cls=_ModelCommand)(command)
 for command in COMMANDS:
     app.command()(command)

@@ -65,5 +65,6 @@ SeedOption = Annotated[
     int, typer.Option("--seed", min=0, metavar="N", help="The seed of the random numbers.")
 ]
 JobsOption = Annotated[
-    int, typer.Option("--jobs", "-j", metavar="N", help="How many processes to use; -1 for one per core.")
+    int | None,
+    typer.Option("--jobs", "-j", metavar="N", help="Processes; -1 for one a core. By default, as needed."),
 ]

@@ -32,6 +32,10 @@ class Settings:
         """All the settings, as the arguments of a compiled query."""
         return {**self.fixed, **self.grid}
 
+    def first(self, name: str) -> float | None:
+        """Return the value of a parameter, or the first of its sweep, or None if it isn't set."""
+        return float(self.swept[name][0]) if name in self.swept else self.fixed.get(name)
+
     def points(self) -> list[dict[str, float]]:
         """Return the swept values at each point, the last changing fastest. No sweep is one point."""
         axes = [values.tolist() for values in self.swept.values()]

@@ -1,0 +1,79 @@
+"""`twinnet sequence`: the probability of each pattern of answers to questions asked in order."""
+
+from itertools import product
+from typing import Annotated
+
+import typer
+
+import twinnet
+from twinnet_cli._model_options import (
+    GivenOption,
+    MaxMemoryOption,
+    MechanismOption,
+    ModelArgument,
+    SampleSeedOption,
+    SamplesOption,
+    StabilityOption,
+    SupposeOption,
+    TheoryOption,
+    joined,
+)
+from twinnet_cli._options import EngineOption, Format, FormatOption, OutputOption, PlotOption, SetOption
+from twinnet_cli._print_results import print_results, save_plot
+from twinnet_cli._settings import read_settings
+
+
+def sequence(
+    model: ModelArgument,
+    questions: Annotated[
+        list[str], typer.Argument(metavar="QUESTION", help="Yes/no questions, in the order of asking.")
+    ],
+    given: GivenOption = None,
+    suppose: SupposeOption = None,
+    theory: TheoryOption = "pearl",
+    s: StabilityOption = None,
+    tau: Annotated[
+        str | None, typer.Option("--tau", metavar="T", help="The noise in an answer, above 0. Required.")
+    ] = None,
+    keep: Annotated[
+        str | None,
+        typer.Option("--keep", metavar="P", help="The chance that an answer joins the premise. Required."),
+    ] = None,
+    settings: SetOption = None,
+    format: FormatOption = Format.table,
+    output: OutputOption = None,
+    plot: PlotOption = None,
+    mechanism: MechanismOption = None,
+    engine: EngineOption = "compiled",
+    samples: SamplesOption = None,
+    seed: SampleSeedOption = None,
+    max_memory: MaxMemoryOption = None,
+) -> None:
+    """Print how likely each pattern of answers is; 1 is yes.
+
+    \b
+    twinnet sequence firing-squad A C D --given 'A & B & C & D' --suppose '!B' --tau 0.32 --keep 0.66
+    """
+    chosen = read_settings(settings, s=s, tau=tau, keep=keep)
+    if lacking := [f"--{name}" for name in ("tau", "keep") if name not in chosen.values]:
+        raise twinnet.TwinnetError(
+            f"a sequence needs {twinnet.listing(lacking)}, as in --tau 0.3 --keep 0.7."
+        )
+    twin = twinnet.Twin(
+        twinnet.load(model, mechanism=mechanism),
+        theory,
+        s=chosen.first("s"),  # so that a theory with no stability says so
+        engine=engine,
+        samples=samples,
+        seed=seed,
+        max_memory=max_memory,
+    )
+    compiled = twin.compile_sequence(questions, given=joined(given), suppose=joined(suppose))
+    results = {"probability": compiled(**chosen.values)}
+    names: list[str] = []
+    for place, question in enumerate(questions, 1):  # a question may be asked twice
+        names.append(f"{question}.{place}" if question in (*names, *results) else question)
+    patterns = [dict(zip(names, answers, strict=True)) for answers in product((0, 1), repeat=len(names))]
+    labels = [", ".join(f"{name}: {('no', 'yes')[yes]}" for name, yes in each.items()) for each in patterns]
+    save_plot(results, labels, chosen, plot)
+    print_results(results, patterns, chosen, format, output)
