@@ -13,6 +13,7 @@ from twinnet._infer import joint, nearest, possible, settled
 from twinnet._language._conditions import Condition, condition_text
 from twinnet._language._formula import formula_names
 from twinnet._language._parse import parse, quote
+from twinnet._limits import MAX_QUESTIONS
 from twinnet._load import from_pgmpy, load, read_toml, ready_models
 from twinnet._model import RESERVED, Model
 from twinnet._plot_sweep import plot_results, plot_sweep
@@ -30,6 +31,7 @@ from twinnet._write_whole import write_whole
 
 __all__ = [
     "ENGINES",
+    "MAX_QUESTIONS",
     "RESERVED",
     "THEORIES",
     "Circuit",
