@@ -1,0 +1,133 @@
+"""Compare hypotheses: their fits, their cross-validation, tests between nested ones, and chance."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from scipy.special import chdtrc
+
+from fitting._cell import Cell
+from fitting._fit import Fit, surface_of
+from fitting._fit_many import Run, fit_folds, fit_together
+from fitting._nested import Nesting, nestings
+from fitting._objectives import OBJECTIVES
+from fitting._problem import Problem
+from fitting._responses import Responses
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Fits of several hypotheses to the same responses. `chance` is None where it has no meaning."""
+
+    fits: dict[str, Fit]
+    folds: dict[str, pd.DataFrame]
+    nested: list[Nesting]
+    chance: pd.DataFrame | None
+    seed: int
+    starts: int | None
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each hypothesis."""
+        rows = [self._measures(name) for name in self.fits]
+        table = pd.DataFrame(rows, index=pd.Index(self.fits, name="hypothesis"))
+        table["parameters"] = [fit.parameters | fit.coefficients for fit in self.fits.values()]
+        table["notes"] = [" ".join(self.notes(name)) for name in self.fits]
+        return table
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """The measures of `table`, and a last row for chance."""
+        summary = self.table.drop(columns=["parameters", "notes"])
+        if self.chance is None:
+            return summary
+        nll, n = self.chance["nll"], self.chance["n"].sum()
+        row = {"k": 0, "converged": True, "nll": nll.sum(), "cv_nll": nll.mean()}
+        row |= OBJECTIVES["likelihood"].criteria(nll.sum(), 0, n)
+        baseline = pd.DataFrame([row], index=pd.Index(["(chance)"], name="hypothesis"))
+        return pd.concat([summary, baseline])[summary.columns]
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """A row for each fitted parameter of each hypothesis."""
+        return stacked({name: fit.table() for name, fit in self.fits.items()})
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """A likelihood-ratio test for each nested pair. At a bound, or not identified, p is too cautious."""
+        rows = []
+        for pair in self.nested:
+            inner, outer = self.fits[pair.restricted], self.fits[pair.general]
+            if OBJECTIVES[inner.objective].has_likelihood:
+                chi2, df = max(2 * (inner.nll - outer.nll), 0.0), outer.k - inner.k
+                rows.append((pair.restricted, pair.general, chi2, df, chdtrc(df, chi2), pair.at_bound))
+        return pd.DataFrame(rows, columns=["restricted", "general", "chi2", "df", "p", "at_bound"])
+
+    def notes(self, hypothesis: str) -> list[str]:
+        """Return the notes on a hypothesis's fit and on its folds."""
+        failed = (~self.folds[hypothesis]["converged"]).sum() if hypothesis in self.folds else 0
+        return self.fits[hypothesis].notes + [f"Folds that did not converge: {failed}."] * bool(failed)
+
+    def __repr__(self) -> str:
+        return self.summary.to_string(na_rep="")
+
+    def _repr_html_(self) -> str:
+        return self.summary.to_html(na_rep="")
+
+    def _measures(self, name: str) -> dict[str, float]:
+        fit = self.fits[name]
+        row = {"k": fit.k, "converged": fit.converged, **fit.measures}
+        if name in self.folds:
+            columns = {str(key): column.to_numpy() for key, column in self.folds[name].items()}
+            row |= OBJECTIVES[fit.objective].over_folds(columns)
+        return row
+
+
+def compare(problems: Mapping[str, Problem], responses: Responses, cv: bool, run: Run) -> Comparison:
+    """Return the comparison. With `cv`, each hypothesis whose objective allows it is cross-validated."""
+    surfaces = {name: surface_of(problem, responses) for name, problem in problems.items()}
+    nested = nestings(surfaces)
+    fits = fit_together(surfaces, nested, run)
+    validated = {name: fit for name, fit in fits.items() if cv and problems[name].objective.cross_validated}
+    folds = cross_validate(validated, problems, responses, run) if validated else {}
+    scored = [problem for problem in problems.values() if problem.objective.has_likelihood]
+    baseline = chance(scored[0].cells, responses) if scored else None
+    if baseline is not None and math.isnan(baseline["nll"].sum(skipna=False)):
+        baseline = None
+    return Comparison(fits, folds, nested, baseline, run.seed, run.starts)
+
+
+def cross_validate(
+    fits: Mapping[str, Fit], problems: Mapping[str, Problem], responses: Responses, run: Run
+) -> dict[str, pd.DataFrame]:
+    """Return, for each hypothesis, a row for each condition: its score when it is left out of the fit."""
+    tables = {}
+    for name, folds in fit_folds(fits, problems, responses, run).items():
+        problem = problems[name]
+        tables[name] = pd.DataFrame(
+            {"condition": cell.condition.label}
+            | problem.objective.held_out(problem, problem.vector(fold.parameters), responses, index)
+            | {"converged": fold.converged}
+            for index, (cell, fold) in enumerate(zip(problem.cells, folds, strict=True))
+        )
+    return tables
+
+
+def chance(cells: Sequence[Cell], responses: Responses) -> pd.DataFrame:
+    """Return each condition's NLL under guessing. The sum is chance's NLL, and the mean its CV-NLL."""
+    rows = [
+        (
+            cell.condition.label,
+            cell.kind.size(values, cell.condition),
+            cell.kind.chance(values, cell.condition),
+        )
+        for cell, values in zip(cells, responses.by_condition(len(cells)), strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["condition", "n", "nll"])
+
+
+def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Return the hypotheses' tables as one, with the hypothesis in the first column."""
+    joined = pd.concat(tables, names=["hypothesis"])
+    return joined.reset_index(level="hypothesis").reset_index(drop=True)

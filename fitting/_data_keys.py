@@ -1,0 +1,65 @@
+"""The [data] table of a study file: where the responses are, and of which kind."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from fitting._answers import Answers
+from fitting._choices import Choice
+from fitting._keys import at, checked
+from fitting._kind import Code, Codes, Kind
+from fitting._ratings import Scale, Slider
+from twinnet import TwinnetError, listing
+
+KINDS: dict[str, Any] = {kind.name: kind for kind in (Answers, Scale, Slider, Choice)}
+
+_Column = Annotated[str, "the name of a column, in quotes"]
+_KEYS = {
+    "file": Annotated[str, "a path, in quotes"],
+    "dataset": Annotated[str, "the name of a published data set, in quotes"],
+    "sheet": Annotated[str, "the name of a sheet, in quotes"],
+    "response": _Column,
+    "asked": _Column,
+    "participant": _Column,
+    "rename": Annotated[dict[str, str], 'a table of old and new names, such as { Q1 = "A" }'],
+    "missing": Annotated[Code | tuple[Code, ...], "a list of codes, such as [-1]"],
+    "where": Annotated[str, 'a condition on the columns, in quotes, such as "age >= 18"'],
+} | {name: kind.written for name, kind in KINDS.items()}
+
+
+@dataclass(frozen=True)
+class DataKeys:
+    """The keys of [data]. `place` names the table in messages."""
+
+    place: str
+    kind: Kind
+    response: str
+    file: Path | None = None
+    dataset: str | None = None
+    sheet: str | None = None
+    asked: str | None = None
+    participant: str | None = None
+    rename: dict[str, str] = field(default_factory=dict)
+    missing: Codes = ()
+    where: str | None = None
+
+
+def read_data_keys(table: dict[str, Any], place: str, folder: Path) -> DataKeys:
+    """Return the checked [data] table, with `file` taken as relative to `folder`."""
+    said = checked(table, _KEYS, place)
+    kinds = [name for name in KINDS if name in said]
+    if len(kinds) != 1:
+        raise TwinnetError(f"{place}: say the kind of response with exactly one of {listing(KINDS, 'or')}")
+    with at(f"{place}.{kinds[0]}"):
+        kind = KINDS[kinds[0]].of(said.pop(kinds[0]))
+    if "file" in said and "dataset" in said:
+        raise TwinnetError(f"{place}: give file or dataset, not both")
+    if "asked" in said and not isinstance(kind, Answers):
+        raise TwinnetError(f'{place}.asked: this is for codes. For a rating, write ask = "{{COLUMN}}".')
+    if "response" not in said and ("asked" in said or not isinstance(kind, Answers)):
+        raise TwinnetError(f'{place}: name the column of responses, as in response = "rating"')
+    if "file" in said:
+        said["file"] = folder / said["file"]
+    if not isinstance(said.get("missing", ()), tuple):
+        said["missing"] = (said["missing"],)
+    return DataKeys(place, kind, **{"response": "{asked}"} | said)

@@ -1,0 +1,201 @@
+"""Fit one compiled hypothesis, and say how far the result can be trusted."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fitting._problem import Problem
+from fitting._responses import Floats, Responses
+from fitting._search import Each, Effort, Optimum, Surface, agreeing, descend, search, stationary
+from fitting._uncertainty import at_bounds, uncertainty
+from twinnet import TwinnetError, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Values = Mapping[str, float]
+
+THOROUGH = Effort(fewest=16, most=128)
+QUICK = Effort(fewest=1, most=16, agreeing=2, round=2)
+MOST_OPTIMA = 3
+
+
+@dataclass(frozen=True, repr=False)
+class Fit:
+    """The best values of a hypothesis's free parameters.
+
+    `converged` means that no step along the projected `gradient` improves the fit, and that two starts or
+    more reached it. `optima` are the best distinct local optima, from which a refit can start.
+    """
+
+    hypothesis: str
+    objective: str
+    parameters: dict[str, float]
+    loss: float
+    k: int
+    n: int
+    measures: dict[str, float]
+    coefficients: dict[str, float]
+    converged: bool
+    starts: int = 0
+    agreeing: int = 0
+    gradient: float = 0.0
+    at_bound: tuple[str, ...] = ()
+    unidentified: tuple[str, ...] = ()
+    standard_errors: dict[str, float] = field(default_factory=dict)
+    optima: tuple[dict[str, float], ...] = ()
+
+    @property
+    def nll(self) -> float:
+        return self.measures.get("nll", math.nan)
+
+    @property
+    def aic(self) -> float:
+        return self.measures.get("aic", math.nan)
+
+    @property
+    def bic(self) -> float:
+        return self.measures.get("bic", math.nan)
+
+    @property
+    def r(self) -> float:
+        return self.measures.get("r", math.nan)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the fit should know, a sentence each."""
+        notes = []
+        if math.isnan(self.measures.get("r", 0)):
+            notes.append("r is undefined: the prediction, or the mean, is the same in every condition.")
+        elif not self.converged and self.agreeing < 2:
+            notes.append(f"Not converged: only 1 of {self.starts} starts reached this fit. Try more starts.")
+        elif not self.converged:
+            notes.append(f"Not converged: the projected gradient is still {self.gradient:.2g}.")
+        if self.at_bound:
+            notes.append(f"At a bound: {listing(self.at_bound)}.")
+        if self.unidentified:
+            notes.append(f"Not identified, since other values fit as well: {listing(self.unidentified)}.")
+        return notes
+
+    def table(self) -> "pd.DataFrame":
+        """Return a row for each fitted parameter: its estimate, its standard error and any note."""
+        import pandas as pd
+
+        flags = {"not identified": self.unidentified, "at a bound": self.at_bound}
+        rows = [
+            (
+                name,
+                value,
+                self.standard_errors.get(name, math.nan),
+                ", ".join(f for f in flags if name in flags[f]),
+            )
+            for name, value in (self.parameters | self.coefficients).items()
+        ]
+        return pd.DataFrame(rows, columns=["parameter", "estimate", "standard_error", "note"])
+
+    def __repr__(self) -> str:
+        table = [self.table().to_string(index=False, na_rep="", float_format="{:.4g}".format)] * bool(self.k)
+        return "\n".join([self._heading(), *table, *self.notes])
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        table = self.table().to_html(index=False, na_rep="", float_format="{:.4g}".format)
+        return f"<p>{escape(self._heading())}</p>{table}<p>{escape(' '.join(self.notes))}</p>"
+
+    def _heading(self) -> str:
+        measures = ", ".join(f"{name} = {value:.6g}" for name, value in self.measures.items())
+        return f"{self.hypothesis}: {measures}, k = {self.k}, n = {self.n}"
+
+
+def fit_problem(
+    problem: Problem,
+    responses: Responses,
+    *,
+    seed: int = 0,
+    starts: int | None = None,
+    warm: Iterable[Values] = (),
+    errors: bool = True,
+) -> Fit:
+    """Return the best fit from `warm` and from `starts` random starts; by default, until enough agree."""
+    return fit_surface(surface_of(problem, responses), effort_of(starts), seed, warm, errors)
+
+
+def refit(problem: Problem, responses: Responses, fit: Fit, seed: int = 0) -> Fit:
+    """Return a quick fit, with no standard errors, to responses that are like those of `fit`."""
+    return fit_surface(surface_of(problem, responses), QUICK, seed, fit.optima, errors=False)
+
+
+def surface_of(problem: Problem, responses: Responses) -> Surface:
+    return Surface(problem, problem.statistics(responses), problem.size(responses))
+
+
+def effort_of(starts: int | None, default: Effort = THOROUGH) -> Effort:
+    if starts is not None and starts < 0:
+        raise TwinnetError(f"starts must be 1 or more, not {starts}")
+    return default if starts is None else Effort(starts, starts)
+
+
+def fit_surface(
+    surface: Surface, effort: Effort, seed: int, warm: Iterable[Values], errors: bool, each: Each = map
+) -> Fit:
+    """Return the fit that a search finds. A hypothesis with nothing free is only evaluated."""
+    problem = surface.problem
+    if not problem.parameters:
+        return evaluated(surface, np.zeros(0))
+    optima = search(surface, [problem.vector(values) for values in warm], effort, seed, each)
+    if errors:
+        optima[0] = min(optima[0], descend(surface, optima[0].point, 1e-7), key=lambda optimum: optimum.loss)
+    best, equal = optima[0].point, agreeing(optima, surface)
+    fit = evaluated(surface, problem.space.values(best)[0])
+    gradient = surface.projected(best)
+    fit = replace(
+        fit,
+        converged=fit.converged and len(equal) > 1 and stationary(surface, optima[0], gradient),
+        starts=len(optima),
+        agreeing=len(equal),
+        gradient=float(np.abs(gradient).max()),
+        at_bound=tuple(problem.names[i] for i in np.flatnonzero(at_bounds(surface, best))),
+        optima=tuple(_named(problem, problem.space.values(o.point)[0]) for o in _distinct(optima, surface)),
+    )
+    if not errors:
+        return fit
+    found = uncertainty(surface, equal)
+    return replace(fit, unidentified=found.unidentified, standard_errors=dict(found.standard_errors))
+
+
+def evaluated(surface: Surface, vector: Floats) -> Fit:
+    """Return the fit at these values, with no search."""
+    problem = surface.problem
+    loss, described = problem.loss(vector, surface.statistics), problem.describe(vector, surface.statistics)
+    if not np.isfinite([loss, *described.measures.values()]).all():
+        problem.check_defined(vector)
+    k = len(vector) + len(described.coefficients)
+    measures = described.measures | problem.objective.criteria(loss, k, surface.n)
+    values, defined = _named(problem, vector), bool(np.isfinite(list(measures.values())).all())
+    return Fit(
+        problem.hypothesis,
+        problem.objective.name,
+        values,
+        loss,
+        k,
+        surface.n,
+        measures,
+        described.coefficients,
+        defined,
+    )
+
+
+def _named(problem: Problem, vector: Floats) -> dict[str, float]:
+    return dict(zip(problem.names, vector.tolist(), strict=True))
+
+
+def _distinct(optima: list[Optimum], surface: Surface) -> list[Optimum]:
+    kept = optima[:1]
+    for optimum in optima[1:]:
+        if optimum.loss > kept[-1].loss + 10 * surface.tolerance:
+            kept.append(optimum)
+    return kept[:MOST_OPTIMA]

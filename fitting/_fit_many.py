@@ -1,0 +1,111 @@
+"""Fit several hypotheses, and their leave-one-condition-out folds, so that none is worse than it could be."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import msgspec
+
+from fitting._fit import Fit, Values, effort_of, fit_surface, surface_of
+from fitting._nested import Nesting, embedded
+from fitting._problem import Problem
+from fitting._repeat import Running, repeat
+from fitting._responses import Responses
+from fitting._search import Effort, Surface
+from twinnet import TwinnetError
+
+FOLD = Effort(fewest=2, most=32, agreeing=2, round=2)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What all the fits of one call share."""
+
+    identity: Mapping[str, str]
+    seed: int
+    starts: int | None
+    running: Running
+
+    def each(self, work: Any, tasks: Any, label: str, settings: object = None, keys: Any = None) -> list[Any]:
+        identity: dict[str, str | int] = {**self.identity, "seed": self.seed}
+        return repeat(
+            work,
+            tasks,
+            label=label,
+            identity=identity,
+            settings=(self.starts, settings),
+            keys=keys,
+            **self.running,
+        )
+
+
+@dataclass(frozen=True)
+class Job:
+    """One fit. `key` names it in a resume file."""
+
+    key: object
+    surface: Surface
+    effort: Effort
+    seed: int
+    warm: Sequence[Values] = ()
+    errors: bool = True
+
+
+def fit_one(surface: Surface, run: Run) -> Fit:
+    """Return one hypothesis's fit, with its starts shared out among the workers."""
+    label = f"Fitting {surface.problem.hypothesis}"
+    return fit_surface(
+        surface, effort_of(run.starts), run.seed, (), True, lambda work, starts: run.each(work, starts, label)
+    )
+
+
+def fit_together(surfaces: Mapping[str, Surface], nested: Sequence[Nesting], run: Run) -> dict[str, Fit]:
+    """Return each hypothesis's fit. One that its own special case beats starts again from there."""
+    if len(surfaces) == 1:
+        return {name: fit_one(surface, run) for name, surface in surfaces.items()}
+    jobs = {name: Job(name, surface, effort_of(run.starts), run.seed) for name, surface in surfaces.items()}
+    fits = dict(zip(jobs, finish(list(jobs.values()), "Fitting", run), strict=True))
+    for name in sorted(fits, key=lambda name: fits[name].k):
+        inside = [nesting for nesting in nested if nesting.general == name]
+        best = min(inside, key=lambda nesting: fits[nesting.restricted].loss, default=None)
+        if best and fits[best.restricted].loss < fits[name].loss - surfaces[name].tolerance / 1000:
+            inner, outer = surfaces[best.restricted].problem, surfaces[name].problem
+            start = embedded(best, inner, outer, fits[best.restricted].parameters)
+            fits[name] = _fitted(replace(jobs[name], warm=[start]))
+    return fits
+
+
+def fit_folds(
+    fits: Mapping[str, Fit], problems: Mapping[str, Problem], responses: Responses, run: Run
+) -> dict[str, list[Fit]]:
+    """Return, for each hypothesis, its fit without each condition in turn."""
+    jobs = []
+    for name, fit in fits.items():
+        problem = problems[name]
+        if not problem.objective.cross_validated:
+            raise TwinnetError(
+                f'hypothesis "{name}": the objective "{fit.objective}" can\'t score one condition, '
+                'so it is not cross-validated. Use objective = "least-squares".'
+            )
+        if len(problem.cells) < 2:
+            raise TwinnetError("leaving out one condition needs two conditions or more")
+        for held in range(len(problem.cells)):
+            training = surface_of(problem, responses.take(responses.condition != held))
+            effort = effort_of(run.starts, FOLD)
+            jobs.append(Job((name, held), training, effort, run.seed + held + 1, fit.optima, errors=False))
+    folds = iter(finish(jobs, "Cross-validating", run))
+    return {name: [next(folds) for _ in problems[name].cells] for name in fits}
+
+
+def finish(jobs: Sequence[Job], label: str, run: Run) -> list[Fit]:
+    """Return each job's fit."""
+    keys = [(job.key, [sorted(values.items()) for values in job.warm]) for job in jobs]
+    return [msgspec.convert(fit, Fit) for fit in run.each(_as_json, jobs, label, keys=keys)]
+
+
+def _fitted(job: Job) -> Fit:
+    return fit_surface(job.surface, job.effort, job.seed, job.warm, job.errors)
+
+
+def _as_json(job: Job) -> dict[str, Any]:
+    return asdict(_fitted(job))

@@ -1,0 +1,108 @@
+"""Find which hypotheses are special cases of others, by their losses rather than by how they are written."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitting._problem import Problem
+from fitting._responses import Floats
+from fitting._search import Surface
+from twinnet import TwinnetError
+
+_PROBES = 3
+
+
+@dataclass(frozen=True)
+class Nesting:
+    """`general` becomes `restricted` when its parameters take the other's values, and `rest` for any others.
+
+    `at_bound` says that this puts one of them at an end of its range.
+    """
+
+    restricted: str
+    general: str
+    rest: float
+    at_bound: bool
+
+
+def nestings(surfaces: Mapping[str, Surface]) -> list[Nesting]:
+    """Return each pair in which one hypothesis has the other's loss at random values of its parameters."""
+    problems = {name: surface.problem for name, surface in surfaces.items()}
+    aliases = {name: _aliases(problem) for name, problem in problems.items()}
+    found = []
+    for restricted, inner in problems.items():
+        larger = [
+            name
+            for name, outer in problems.items()
+            if len(outer.names) > len(inner.names) and outer.objective is inner.objective
+        ]
+        probes = _probes(surfaces[restricted]) if larger else []
+        for general in larger:
+            for rest in (1.0, 0.0):
+                vectors = [_vector(problems[general], aliases[general], values, rest) for values, _ in probes]
+                if all(
+                    _matches(surfaces[general], v, loss) for v, (_, loss) in zip(vectors, probes, strict=True)
+                ):
+                    found.append(Nesting(restricted, general, rest, _on_edge(problems[general], vectors[0])))
+                    break
+    return found
+
+
+def embedded(
+    nesting: Nesting, inner: Problem, outer: Problem, values: Mapping[str, float]
+) -> dict[str, float]:
+    """Return the general hypothesis's parameters at which it is the restricted one with these values."""
+    vector = _vector(outer, _aliases(outer), all_values(inner, inner.vector(values)), nesting.rest)
+    return dict(zip(outer.names, vector.tolist(), strict=True))
+
+
+def all_values(problem: Problem, vector: Floats) -> dict[str, float]:
+    """Return the free parameters, and each fixed or tied one that is the same in all conditions."""
+    seen: dict[str, set[float]] = {}
+    for values in problem.describe(vector).values:
+        for name, value in values.items():
+            seen.setdefault(name, set()).add(value)
+    free = dict(zip(problem.names, vector.tolist(), strict=True))
+    return free | {name: min(values) for name, values in seen.items() if len(values) == 1}
+
+
+def _probes(surface: Surface) -> list[tuple[dict[str, float], float]]:
+    problem, rng = surface.problem, np.random.default_rng(0)
+    low, high = problem.space.likely
+    points = low + (high - low) * rng.uniform(0.3, 0.7, (_PROBES, len(low)))
+    vectors = [problem.space.values(point)[0] for point in points]
+    return [(all_values(problem, vector), problem.loss(vector, surface.statistics)) for vector in vectors]
+
+
+def _aliases(problem: Problem) -> dict[str, list[str]]:
+    """Return, for each free parameter, its own name and those that are tied to be equal to it."""
+    ties = {
+        (name, tie.strip())
+        for s in problem.setups
+        for name, tie in s.settings.set.items()
+        if isinstance(tie, str)
+    }
+    return {free: [*sorted(name for name, tie in ties if tie == free), free] for free in problem.names}
+
+
+def _vector(
+    problem: Problem, aliases: Mapping[str, list[str]], values: Mapping[str, float], rest: float
+) -> Floats:
+    wanted = [
+        next((values[name] for name in aliases[free] if name in values), rest) for free in problem.names
+    ]
+    return np.array(
+        [min(max(value, p.low), p.high) for value, p in zip(wanted, problem.parameters, strict=True)]
+    )
+
+
+def _matches(surface: Surface, vector: Floats, loss: float) -> bool:
+    try:
+        return abs(surface.problem.loss(vector, surface.statistics) - loss) < surface.tolerance / 10
+    except TwinnetError:  # these values are no model at all
+        return False
+
+
+def _on_edge(problem: Problem, vector: Floats) -> bool:
+    return any(value in (p.low, p.high) for value, p in zip(vector, problem.parameters, strict=True))

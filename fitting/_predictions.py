@@ -1,0 +1,55 @@
+"""Predictions beside observations, condition by condition."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from fitting._cell import Cell
+from fitting._problem import Problem
+from fitting._ratings import mean_rating
+from fitting._responses import Floats, Responses
+
+
+def predictions(problem: Problem, vector: Floats, responses: Responses, studies: list[str]) -> pd.DataFrame:
+    """Return a row for each mean rating, question or option. An undefined prediction is NaN."""
+    described = problem.describe(vector, problem.statistics(responses))
+    rows = []
+    for index, values in enumerate(responses.by_condition(len(problem.cells))):
+        cell, scores = problem.cells[index], described.scores[index].tolist()
+        if problem.objective.has_likelihood:
+            summaries = cell.kind.summaries(values, described.distributions[index], cell.condition)
+        else:
+            summaries = [mean_rating(values, described.means[index] if len(responses) else math.nan)]
+        for place, summary in enumerate(summaries):
+            own = scores[place : place + 1] if cell.kind.options else scores
+            named = {"score" if i == 1 else f"score_{i}": x for i, x in enumerate(own, 1)}
+            rows.append(_row(cell, studies, summary._asdict() | named))
+    frame = pd.DataFrame(rows)
+    frame.attrs["reasons"] = {
+        problem.cells[i].condition.label: why for i, why in problem.undefined(vector).items()
+    }
+    return frame
+
+
+def patterns(problem: Problem, vector: Floats, responses: Responses, studies: list[str]) -> pd.DataFrame:
+    """Return a row for each possible response: its count, and its observed and predicted share."""
+    rows = []
+    grouped = responses.by_condition(len(problem.cells))
+    for cell, values, predicted in zip(problem.cells, grouped, problem.distributions(vector), strict=True):
+        counts = cell.kind.frequencies(values, cell.condition)
+        shares = counts / (counts.sum() or math.nan)
+        for row in zip(cell.kind.outcomes(cell.condition), counts, shares, predicted, strict=True):
+            rows.append(
+                _row(
+                    cell, studies, dict(zip(("outcome", "count", "observed", "predicted"), row, strict=True))
+                )
+            )
+    return pd.DataFrame(rows)
+
+
+def _row(cell: Cell, studies: list[str], numbers: dict[str, Any]) -> dict[str, Any]:
+    """Return the condition, its levels and the numbers. A factor gives way to a column of the same name."""
+    names = {"study": studies[cell.condition.part], "condition": cell.condition.label}
+    taken = names.keys() | numbers.keys()
+    return names | {f"{c}_level" if c in taken else c: v for c, v in cell.condition.levels.items()} | numbers

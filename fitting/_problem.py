@@ -1,0 +1,210 @@
+"""One hypothesis, compiled: its loss, gradient and predictions for any parameters and any responses."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fitting._answers import reordered
+from fitting._cell import Cell
+from fitting._keys import at
+from fitting._objectives import Objective
+from fitting._parameters import Parameter, Space
+from fitting._predict import Traced, trace_condition
+from fitting._responses import NO_RESPONSES, Floats, Responses
+from fitting._setups import Setup
+from fitting._ties import Value, check_value
+from twinnet import Circuit, LimitError, Program, Quantity, TwinnetError, listing
+
+MOST_TRIALS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Description:
+    """All that a hypothesis says at some parameters. A list has an entry for each condition."""
+
+    scores: list[Floats]
+    distributions: list[Floats]
+    values: list[dict[str, float]]
+    measures: dict[str, float]
+    coefficients: dict[str, float]
+    means: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Problem:
+    """Each program takes the free parameters and then the statistics. A problem holds no responses."""
+
+    hypothesis: str
+    objective: Objective
+    parameters: tuple[Parameter, ...]
+    setups: tuple[Setup, ...]
+    loss_program: Program
+    gradient_program: Program | None
+    description_program: Program
+    layout: dict[str, Any]  # Description's fields, with each number replaced by its place among the outputs
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter in self.parameters)
+
+    @cached_property
+    def cells(self) -> tuple[Cell, ...]:
+        return tuple(setup.cell for setup in self.setups)
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(self.parameters)
+
+    @cached_property
+    def no_statistics(self) -> Floats:
+        return self.statistics(NO_RESPONSES)
+
+    def vector(self, values: Mapping[str, float]) -> Floats:
+        """Return the checked values of the free parameters, in order."""
+        if absent := [name for name in self.names if name not in values]:
+            raise TwinnetError(f'hypothesis "{self.hypothesis}" needs a value for {listing(absent)}')
+        for name in self.names:
+            check_value(name, values[name])
+        return np.array([values[name] for name in self.names], dtype=float)
+
+    def statistics(self, responses: Responses) -> Floats:
+        """Return all that the loss reads of the study's responses, or of a resample or simulation of them."""
+        return self.objective.statistics(self.cells, responses.by_condition(len(self.cells)))
+
+    def size(self, responses: Responses) -> int:
+        return self.objective.size(self.cells, responses.by_condition(len(self.cells)))
+
+    def loss(self, vector: Floats, statistics: Floats) -> float:
+        return float(self.loss_program.at(np.concatenate((vector, statistics)))[0])
+
+    def describe(self, vector: Floats, statistics: Floats | None = None) -> Description:
+        inputs = np.concatenate((vector, self.no_statistics if statistics is None else statistics))
+        return Description(**_gathered(self.layout, self.description_program.at(inputs)))
+
+    def scores(self, vector: Floats) -> list[Floats]:
+        """Return x in each condition: for each predictor or option, and nothing for a sequence."""
+        return self.describe(vector).scores
+
+    def distributions(self, vector: Floats) -> list[Floats]:
+        """Return the distribution of a response in each condition, which must be defined."""
+        if not self.objective.has_likelihood:
+            raise no_likelihood(self)
+        self.check_defined(vector)
+        return self.describe(vector).distributions
+
+    def simulate(self, vector: Floats, participants: int, rng: np.random.Generator) -> Responses:
+        """Return simulated trials, one from each of so many participants in each condition."""
+        if participants * len(self.cells) > MOST_TRIALS:
+            raise LimitError(f"a simulation has at most {MOST_TRIALS:,} trials. Use fewer participants.")
+        pairs = zip(self.cells, self.distributions(vector), strict=True)
+        values = np.concatenate(
+            [cell.kind.draw(distribution, participants, rng) for cell, distribution in pairs]
+        )
+        trials = np.arange(len(values))
+        return Responses(trials // participants, trials, values, trials)
+
+    def undefined(self, vector: Floats) -> dict[int, str]:
+        """Return the reason for each condition whose prediction is undefined."""
+        described = self.describe(vector)
+        values = dict(zip(self.names, vector.tolist(), strict=True))
+        pairs = zip(described.scores, described.distributions, strict=True)
+        wrong = [i for i, pair in enumerate(pairs) if not np.isfinite(np.concatenate(pair)).all()]
+        return {index: _why_undefined(self.setups[index], values) for index in wrong}
+
+    def check_defined(self, vector: Floats) -> None:
+        for index, reason in self.undefined(vector).items():
+            where = f" at {spelled(self.names, vector)}" if self.names else ""
+            raise TwinnetError(f"{self.setups[index].place}: the prediction is undefined{where}: {reason}")
+
+
+def compile_problem(
+    hypothesis: str,
+    objective: Objective,
+    parameters: tuple[Parameter, ...],
+    setups: Sequence[Setup],
+    engine: str,
+) -> Problem:
+    """Return the hypothesis traced in every condition, on one circuit."""
+    circuit = Circuit()
+    inputs = {parameter.name: circuit.input(parameter.name) for parameter in parameters}
+    cells = [setup.cell for setup in setups]
+    with at(f'hypothesis "{hypothesis}"'):
+        count = len(objective.statistics(cells, NO_RESPONSES.by_condition(len(cells))))
+    statistics = circuit.inputs("(statistics)", count)
+    traced = [_trace(circuit, setup, inputs, objective.has_likelihood, engine) for setup in setups]
+    distributions = [_in_order(one, setup) for one, setup in zip(traced, setups, strict=True)]
+    predicted = [d or one.scores for d, one in zip(distributions, traced, strict=True)]
+    scored = objective.trace(cells, predicted, statistics)
+
+    outputs: list[Quantity] = []
+    described = {
+        "scores": [circuit.concatenate(one.scores) for one in traced],
+        "distributions": [circuit.concatenate(distribution) for distribution in distributions],
+        "values": [{name: circuit.quantity(value) for name, value in one.values.items()} for one in traced],
+        "measures": scored.measures,
+        "coefficients": scored.coefficients,
+        "means": circuit.concatenate([] if scored.means is None else [scored.means]),
+    }
+    layout = _laid_out(described, outputs, [0])
+    loss, description = circuit.compile(scored.loss), circuit.compile(circuit.concatenate(outputs))
+    gradient = None
+    if engine == "compiled" and inputs and not any(setup.settings.forecast for setup in setups):
+        gradient = circuit.compile(circuit.gradient(scored.loss, circuit.concatenate(inputs.values())))
+    return Problem(hypothesis, objective, parameters, tuple(setups), loss, gradient, description, layout)
+
+
+def no_likelihood(problem: Problem) -> TwinnetError:
+    return TwinnetError(
+        f'hypothesis "{problem.hypothesis}" has the objective "{problem.objective.name}", which says nothing '
+        'of single responses. For a likelihood, use objective = "likelihood".'
+    )
+
+
+def spelled(names: Sequence[str], vector: Floats) -> str:
+    return ", ".join(f"{name} = {value:.6g}" for name, value in zip(names, vector, strict=True))
+
+
+def _trace(circuit: Circuit, setup: Setup, inputs: Mapping[str, Value], scored: bool, engine: str) -> Traced:
+    own = {name: inputs.get(setup.cell.own(name), inputs.get(name)) for name in setup.open}
+    values = {name: value for name, value in own.items() if value is not None}
+    with at(setup.place):
+        return trace_condition(circuit, setup.settings, setup.model, setup.cell.kind, values, scored, engine)
+
+
+def _in_order(traced: Traced, setup: Setup) -> list[Quantity]:
+    """Return the distribution, if there is one, with a sequence's answers in the data's order."""
+    if traced.distribution is None or len(setup.cell.condition.questions) < 2:
+        return [] if traced.distribution is None else [traced.distribution]
+    return [reordered(traced.distribution, setup.settings.ask, setup.cell.condition.questions)]
+
+
+def _why_undefined(setup: Setup, values: Mapping[str, float]) -> str:
+    judged = _trace(Circuit(), setup, values, False, "compiled").judged if setup.settings.effect else None
+    reasons = judged.reasons(np.zeros(0)) if judged else {}
+    causes = "; ".join(f"{score} of {cause}: {why}" for (cause, score), why in reasons.items())
+    return causes or "a formula gives no finite number"
+
+
+def _laid_out(tree: Any, outputs: list[Quantity], ends: list[int]) -> Any:
+    """Return lists and dictionaries of quantities with each replaced by its slice of the outputs."""
+    if isinstance(tree, Quantity):
+        outputs.append(tree)
+        ends.append(ends[-1] + len(tree))
+        return slice(*ends[-2:])
+    if isinstance(tree, list):
+        return [_laid_out(item, outputs, ends) for item in tree]
+    return {name: _laid_out(item, outputs, ends) for name, item in tree.items()}
+
+
+def _gathered(layout: Any, numbers: Floats, named: bool = False) -> Any:
+    """Return the layout with its slices read: as arrays, but as floats inside an inner dictionary."""
+    if isinstance(layout, slice):
+        return numbers[layout]
+    if isinstance(layout, list):
+        return [_gathered(item, numbers, named) for item in layout]
+    if named:
+        return {name: float(numbers[place.start]) for name, place in layout.items()}
+    return {name: _gathered(item, numbers, named=True) for name, item in layout.items()}

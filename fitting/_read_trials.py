@@ -1,0 +1,139 @@
+"""Turn a source's table into conditions and trials, with an account of every row."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fitting._account import Account
+from fitting._answers import UNSURE, Answers, sequences
+from fitting._conditions import condition_of, levels_in
+from fitting._keys import at
+from fitting._objectives import OBJECTIVES
+from fitting._reshape import ASKED, STACKED, long_form, read_source
+from fitting._responses import Condition, Floats, Integers, Responses
+from fitting._settings import quoted_columns
+from fitting._study_file import Hypothesis, Source
+from fitting._where import Mask, rows_where
+from twinnet import Table, TwinnetError
+
+
+@dataclass(frozen=True)
+class Trials:
+    """One source's data. `table` has a row for each response that was kept."""
+
+    table: Table
+    conditions: list[Condition]
+    responses: Responses
+    account: Account
+
+
+@dataclass
+class _Rows:
+    """The rows that are still kept, and the count of those left out so far."""
+
+    table: Table
+    participant: Integers
+    left_out: dict[str, int] = field(default_factory=dict)
+    rows_left_out: dict[str, int] = field(default_factory=dict)
+
+    def keep(self, kept: Mask, reason: str) -> None:
+        if not kept.any():
+            raise TwinnetError(f"{self.table.name}: no response is left, once those {reason} are left out")
+        if not kept.all():
+            self.left_out[reason] = int((~kept).sum())
+            self.rows_left_out[reason] = _distinct(self.table.rows) - _distinct(self.table.rows[kept])
+            self.table, self.participant = self.table.take(kept), self.participant[kept]
+
+
+def read_trials(source: Source, hypotheses: Collection[Hypothesis], data: Any) -> Trials:
+    """Return the trials in a file or a data frame."""
+    keys = source.data
+    whole = read_source(source, hypotheses, data)
+    table, response = long_form(whole, source, hypotheses)
+    with at(f"{keys.place}.participant"):
+        people, participant = table[keys.participant].levels() if keys.participant else ((), table.rows)
+    rows = _Rows(table, participant.astype(np.intp))
+    if keys.where:
+        with at(f"{keys.place}.where"):
+            rows.keep(rows_where(table, keys.where), f"not meeting {keys.where}")
+
+    scored = any(OBJECTIVES[hypothesis.objective].has_likelihood for hypothesis in hypotheses)
+    values = keys.kind.read(rows.table[response], keys.missing, scored)
+    given = ~np.isnan(values)
+    rows.keep(given, "empty or coded as missing")
+    values = values[given]
+    if keys.participant and (rows.participant < 0).any():
+        raise rows.table[keys.participant].error(int(rows.participant.argmin()), "names no participant")
+
+    combinations, condition = levels_in(rows.table, source)
+    conditions = [condition_of(source, levels, hypotheses) for levels in combinations]
+    responses = Responses(condition, rows.participant, values, np.arange(len(values)))
+    unsure = 0
+    if isinstance(keys.kind, Answers):
+        responses, values = _as_sequences(rows, source, conditions, responses)
+        unsure = int((values == UNSURE).sum())
+
+    read, kept = (len(people), _distinct(rows.participant)) if keys.participant else (None, None)
+    skipped = tuple(whole.account())
+    account = Account(
+        whole.name, len(whole), read, kept, len(values), unsure, rows.left_out, rows.rows_left_out, skipped
+    )
+    return Trials(rows.table, conditions, responses, account)
+
+
+def _as_sequences(
+    rows: _Rows, source: Source, conditions: list[Condition], answers: Responses
+) -> tuple[Responses, Floats]:
+    """Return each participant's answers in each condition as one trial, and the answers that were kept."""
+    keys = source.data
+    lengths = np.array([len(condition.questions) or 1 for condition in conditions])
+    wide = ASKED in quoted_columns(keys.response)
+    if not (wide or keys.asked):
+        if lengths.max() > 1:
+            raise TwinnetError(
+                f"{keys.place}: with several questions, say which one each answer is to: "
+                f'asked = "COLUMN", or {{{ASKED}}} in response'
+            )
+        return answers, answers.value
+
+    asked = keys.asked or ASKED
+    questions = list(dict.fromkeys(question for condition in conditions for question in condition.questions))
+    if keys.response == f"{{{ASKED}}}":  # each column is a question of some level, which the data may lack
+        questions = list(dict.fromkeys([*questions, *rows.table[asked].values]))
+    positions = [[c.questions.index(q) if q in c.questions else -1 for q in questions] for c in conditions]
+    question = rows.table[asked].match(questions, what="question", required=True)
+    position = np.array(positions)[answers.condition, question]
+    rows.keep(position >= 0, "to a question that their condition does not ask")
+    answers, position = answers.take(position >= 0), position[position >= 0]
+
+    trial = _trials(rows, source, answers, position, int(lengths.max()))
+    _, first, trial = np.unique(trial, return_index=True, return_inverse=True)
+    condition = answers.condition[first]
+    values = sequences(answers.value, trial, lengths[answers.condition] - 1 - position, lengths[condition])
+    return Responses(condition, answers.participant[first], values, first), answers.value
+
+
+def _trials(rows: _Rows, source: Source, answers: Responses, position: Integers, longest: int) -> Integers:
+    """Return a number for each answer that is the same within a sequence."""
+    keys = source.data
+    if longest == 1:
+        return np.arange(len(answers))
+    if keys.asked and not keys.participant:
+        raise TwinnetError(f'{keys.place}: say whose answers form a sequence: participant = "COLUMN"')
+    for owner in [answers.participant] if keys.asked else [answers.participant, rows.table.rows]:
+        trial: Integers = owner.astype(np.intp) * (answers.condition.max() + 1) + answers.condition
+        _, first = np.unique(trial * longest + position, return_index=True)
+        if len(first) == len(trial):  # else a wide file repeats trials, and each row is a sequence
+            return trial
+    repeated = int(np.setdiff1d(np.arange(len(trial)), first)[0])
+    raise rows.table[keys.asked or STACKED].error(
+        repeated,
+        "repeats a question for one participant in one condition. "
+        "Keep one answer by where, or add a factor that tells the trials apart.",
+    )
+
+
+def _distinct(numbers: Any) -> int:
+    return int(np.count_nonzero(np.bincount(numbers)))

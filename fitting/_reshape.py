@@ -1,0 +1,71 @@
+"""Read a source's table, and bring it to a row for each response."""
+
+import itertools
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from fitting._keys import at
+from fitting._settings import QUOTED_COLUMN, fill, quoted_columns
+from fitting._study_file import Hypothesis, Source
+from fitting._where import columns_in
+from twinnet import Table, TwinnetError, listing, read_table
+
+ASKED = "asked"
+STACKED = "response"
+
+
+def read_source(source: Source, hypotheses: Iterable[Hypothesis], data: Any) -> Table:
+    """Return the table in a file or a data frame, with its columns renamed."""
+    keys = source.data
+    with at(keys.place):
+        filtered = columns_in(keys.where) if keys.where else []
+    columns = [*source.factors, *keys.rename, keys.response, keys.participant, keys.asked, *filtered]
+    columns += _asks(source, hypotheses) if keys.response == f"{{{ASKED}}}" else []
+    table = read_table(data, [column for column in columns if column and "{" not in column], keys.sheet)
+    with at(f"{keys.place}.rename"):
+        return table.renamed(keys.rename)
+
+
+def long_form(table: Table, source: Source, hypotheses: Iterable[Hypothesis]) -> tuple[Table, str]:
+    """Return the table with a row for each response, and the name of the column that holds them."""
+    pattern = source.data.response
+    literals, parts = (pieces := QUOTED_COLUMN.split(pattern))[::2], pieces[1::2]
+    with at(f"{source.data.place}.response"):
+        if not parts:
+            return table, table[pattern].name
+        named = [name for name in [*source.factors, source.data.participant] if name and name not in parts]
+        used = {table[name].name for name in named}
+        others = [name for name in table.columns if name not in used]
+        if pattern == f"{{{ASKED}}}":
+            found = {table[q].name: {ASKED: q} for q in _questions(table, source, hypotheses, others)}
+        else:
+            shape = re.compile("(.+?)".join(map(re.escape, literals)), re.IGNORECASE)
+            matches = {name: shape.fullmatch(name) for name in others}
+            found = {name: dict(zip(parts, m.groups(), strict=True)) for name, m in matches.items() if m}
+        if not found:
+            raise TwinnetError(f'no column of {table.name} fits "{pattern}": it has {listing(table.columns)}')
+        return table.stack(found, into=STACKED), STACKED
+
+
+def _asks(source: Source, hypotheses: Iterable[Hypothesis]) -> list[str]:
+    layers = [*source.layers(), *(hypothesis.settings for hypothesis in hypotheses)]
+    return list(dict.fromkeys(event for layer in layers for event in layer.ask))
+
+
+def _questions(
+    table: Table, source: Source, hypotheses: Iterable[Hypothesis], others: list[str]
+) -> list[str]:
+    """Return every question that some condition may ask."""
+
+    def levels(column: str) -> Iterable[str]:
+        return source.factors[column] or (others if column == ASKED else table[column].levels()[0])
+
+    asks = _asks(source, hypotheses)
+    if not asks:
+        raise TwinnetError("with no ask, no question names a column. Say which column holds the answers.")
+    return [
+        fill(event, dict(zip(quoted_columns(event), cells, strict=True)))
+        for event in asks
+        for cells in itertools.product(*map(levels, quoted_columns(event)))
+    ]

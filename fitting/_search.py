@@ -1,0 +1,131 @@
+"""Search for the least loss: bounded descents from many seeded starts, until enough of them agree."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+
+from fitting._problem import Problem, spelled
+from fitting._responses import Floats
+from twinnet import TwinnetError
+
+Each = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Random starts come in rounds, from `fewest` to `most`, until `agreeing` starts reach the best."""
+
+    fewest: int
+    most: int
+    agreeing: int = 3
+    round: int = 4
+
+
+@dataclass(frozen=True)
+class Optimum:
+    loss: float
+    point: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A problem's loss on some data, over the coordinates of its `Space`."""
+
+    problem: Problem
+    statistics: Floats
+    n: int
+
+    @property
+    def tolerance(self) -> float:
+        """The difference below which two losses are the same. Rounding grows with the data."""
+        return self.problem.objective.tolerance * max(1, self.n / 1e5)
+
+    def slope(self, point: Floats) -> tuple[float, Floats]:
+        """Return the loss and its gradient."""
+        problem = self.problem
+        if problem.gradient_program is None:
+            raise TwinnetError("a fit needs gradients, which a forecast lacks. Fix or sweep the parameters.")
+        values, slopes = problem.space.values(point)
+        try:
+            result = problem.gradient_program.at(np.concatenate((values, self.statistics)))
+        except TwinnetError as error:
+            raise TwinnetError(
+                f'hypothesis "{problem.hypothesis}", at {spelled(problem.names, values)}: {error}\n'
+                "Give the free parameters bounds within which this can't happen."
+            ) from None
+        if not np.isfinite(result.sum()):
+            problem.check_defined(values)
+            result = np.nan_to_num(result, nan=0, posinf=0, neginf=0) if np.isfinite(result[0]) else result
+        return result[0], result[1:] * slopes
+
+    def projected(self, point: Floats) -> Floats:
+        """Return the gradient, with 0 where a bound stops the way down."""
+        gradient, space = self.slope(point)[1], self.problem.space
+        return np.where(np.where(gradient > 0, point <= space.low, point >= space.high), 0.0, gradient)
+
+
+def search(
+    surface: Surface, warm: Sequence[Floats], effort: Effort, seed: int, each: Each = map
+) -> list[Optimum]:
+    """Return where each start ends, best first. `each` runs a round of descents, as `map` does."""
+    space = surface.problem.space
+    if not (warm or effort.fewest):
+        raise TwinnetError("a fit needs at least one start")
+    if seed < 0:
+        raise TwinnetError(f"the seed must be 0 or more, not {seed}")
+    rng = np.random.default_rng(seed)
+    starts, drawn = [space.coordinates(vector) for vector in warm], 0
+    optima: list[Optimum] = []
+    while True:
+        count = min(effort.round, effort.most - drawn) if optima else effort.fewest
+        starts += list(rng.uniform(*space.likely, (count, len(space.low))))
+        ends = each(partial(_descent, surface), [start.tolist() for start in starts])
+        optima = sorted(
+            [*optima, *(Optimum(end[0], np.array(end[1:])) for end in ends)], key=lambda o: o.loss
+        )
+        starts, drawn = [], drawn + count
+        if drawn >= effort.most or len(agreeing(optima, surface)) >= effort.agreeing:
+            return optima
+
+
+def agreeing(optima: Sequence[Optimum], surface: Surface) -> list[Optimum]:
+    """Return the optima that are as good as the first."""
+    return [optimum for optimum in optima if optimum.loss <= optima[0].loss + surface.tolerance]
+
+
+def stationary(surface: Surface, optimum: Optimum, gradient: Floats) -> bool:
+    """Return whether no step along the projected gradient, short or long, gains as much as the tolerance.
+
+    The gradient's size alone would mislead: it stays large at a kink, and beside a probability of 1e-9.
+    """
+    space, steepest = surface.problem.space, np.abs(gradient).max()
+    if not steepest:
+        return True
+    points = optimum.point - np.geomspace(1e-6, 1, 13)[:, None] * gradient / steepest
+    values = space.values(points.clip(space.low, space.high).T)[0].T
+    inputs = np.hstack([values, np.tile(surface.statistics, (len(values), 1))])
+    return not (surface.problem.loss_program.over(inputs) < optimum.loss - surface.tolerance).any()
+
+
+def descend(surface: Surface, start: Floats, precision: float = 1e-3) -> Optimum:
+    """Return the local optimum from one start, to about `precision` times the tolerance."""
+    space = surface.problem.space
+    unit = surface.n / 50 if surface.problem.objective.has_likelihood else 0.02
+
+    def scaled(point: Floats) -> tuple[float, Floats]:
+        loss, gradient = surface.slope(point)
+        return loss / unit, gradient / unit
+
+    bounds = list(zip(space.low, space.high, strict=True))
+    options = {"ftol": precision * surface.tolerance / unit, "maxiter": 1000}
+    result = minimize(scaled, start, jac=True, method="SLSQP", bounds=bounds, options=options)
+    return Optimum(float(result.fun * unit), result.x)
+
+
+def _descent(surface: Surface, start: list[float]) -> list[float]:
+    optimum = descend(surface, np.array(start))
+    return [optimum.loss, *optimum.point.tolist()]

@@ -1,0 +1,142 @@
+"""A hypothesis in each condition: its settings, its model, and the parameters that it uses."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import msgspec
+
+import cesm
+from fitting._cell import Cell
+from fitting._conditions import settings_of
+from fitting._keys import at
+from fitting._models import Models
+from fitting._objectives import OBJECTIVES
+from fitting._parameters import KNOWN, Parameter
+from fitting._predict import PROBABILITY, parameters_read
+from fitting._settings import Settings
+from fitting._study_file import Hypothesis, Source
+from fitting._ties import names_in, reached
+from twinnet import Model, TwinnetError, suggestion, unknown
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """One hypothesis in one condition. `used` are the parameters that its responses depend on."""
+
+    cell: Cell
+    place: str
+    settings: Settings
+    model: Model | None
+    defaults: dict[str, float]
+    used: list[str]
+
+    @property
+    def open(self) -> list[str]:
+        """The parameters that it uses and does not fix or tie."""
+        return [name for name in self.used if self.settings.set.get(name) is None]
+
+
+def setup_of(
+    source: Source, hypothesis: Hypothesis, cell: Cell, models: Models, inputs: Collection[str] = ()
+) -> Setup:
+    """Return the setup in which `inputs`, like the free parameters, override `set`."""
+    objective = OBJECTIVES[hypothesis.objective]
+    free = [*hypothesis.free, *inputs]
+    settings = settings_of(source, hypothesis, cell.condition.levels, free)
+    place = f'hypothesis "{hypothesis.name}", condition "{cell.condition.label}"'
+    defaults = models.defaults(settings)
+    new = {name: None for name in free if name not in settings.set and name not in defaults}
+    settings = msgspec.structs.replace(settings, set=new | settings.set)
+    _check_formulas(settings, [*KNOWN, *cell.kind.needs, *defaults, *settings.set])
+    with at(place):
+        middles = {name: sum(hypothesis.free.get(name) or (0, 1)) / 2 for name in new}
+        model = models.of(settings, middles)
+        if len(settings.predict) > objective.most_predictors:
+            raise TwinnetError(f'{settings.place("predict")}: a list needs objective = "least-squares"')
+        used = reached(parameters_read(settings, model, cell.kind, objective.has_likelihood), settings)
+    return Setup(cell, place, settings, model, defaults, used)
+
+
+def free_parameters(
+    hypothesis: Hypothesis, setups: Sequence[Setup], names: Iterable[str] | None = None
+) -> tuple[Parameter, ...]:
+    """Return the parameters of these names, or else the hypothesis's own and the response maps'."""
+    maps: dict[str, Parameter] = {}
+    available = dict(KNOWN)
+    for setup in setups:
+        available |= {name: KNOWN.get(name, Parameter(name)) for name in setup.open}
+        for parameter in setup.cell.kind.always_free:
+            if parameter.name in setup.open:
+                with at(hypothesis.freed_at.get(parameter.name, "")):
+                    bounded = parameter.within(hypothesis.free.get(parameter.name), known=True)
+                own = setup.cell.own(parameter.name)
+                available[parameter.name], maps[own] = bounded, replace(bounded, name=own)
+    mapped = {name.partition("[")[0] for name in maps}
+    usable = dict.fromkeys([*(name for setup in setups for name in setup.open), *maps])
+    parameters = []
+    for name in [*(n for n in hypothesis.free if n not in mapped), *maps] if names is None else names:
+        if name not in usable:
+            raise _unused(name, hypothesis, setups, usable)
+        parameter = maps.get(name) or available[name]
+        if name in hypothesis.free and name not in mapped:
+            with at(hypothesis.freed_at[name]):
+                parameter = _bounded(parameter, hypothesis, setups)
+        parameters.append(parameter)
+    return tuple(parameters)
+
+
+def check_names(studied: Sequence[tuple[Hypothesis, Sequence[Setup]]]) -> None:
+    """Raise for a name in `free` or `set` that nothing uses."""
+    idle: dict[str, tuple[str, Setup]] = {}
+    needed = set()
+    for hypothesis, setups in studied:
+        for setup in setups:
+            for name, value in setup.settings.set.items():
+                place = setup.settings.place(f"set.{name}")
+                if value is None or name in setup.used or name in setup.defaults or name in ("tau", "keep"):
+                    needed.add(place)
+                else:
+                    idle[place] = name, setup
+        free_parameters(hypothesis, setups)
+    for place, (name, setup) in idle.items():
+        if place not in needed:
+            raise TwinnetError(f'{place}: nothing uses "{name}". {_hint(name, setup.used)}'.rstrip())
+
+
+def _check_formulas(settings: Settings, parameters: list[str]) -> None:
+    formulas = [("predict", formula, [PROBABILITY, *cesm.SCORES]) for formula in settings.predict]
+    formulas += [(f"set.{name}", tie, []) for name, tie in settings.set.items() if isinstance(tie, str)]
+    for key, formula, more in formulas:
+        for name in names_in(formula, settings.place(key)):
+            if name not in parameters and name not in more:
+                hint = suggestion(name, [*parameters, *more]) or "List a new parameter in free, or in set."
+                raise TwinnetError(f'{settings.place(key)}: unknown name "{name}". {hint}')
+
+
+def _bounded(parameter: Parameter, hypothesis: Hypothesis, setups: Sequence[Setup]) -> Parameter:
+    name, bounds = parameter.name, hypothesis.free[parameter.name]
+    if bounds is None and any(not 0 <= setup.defaults.get(name, 0) <= 1 for setup in setups):
+        raise TwinnetError(f"{name} is no probability, so it needs bounds: free = {{ {name} = [0, 10] }}")
+    return parameter.within(bounds, known=name in KNOWN)
+
+
+def _unused(
+    name: str, hypothesis: Hypothesis, setups: Sequence[Setup], usable: Collection[str]
+) -> TwinnetError:
+    fixed = any(name in setup.used for setup in setups)
+    hint = "The levels of a factor set it in every condition." if fixed else _hint(name, usable)
+    if name in hypothesis.free:
+        problem = f'{hypothesis.freed_at[name]}: nothing in "{hypothesis.name}" uses "{name}".'
+        return TwinnetError(f"{problem} {hint}".rstrip())
+    if fixed or name in KNOWN:
+        return TwinnetError(f'hypothesis "{hypothesis.name}" takes no value for {name}. {hint}'.rstrip())
+    return TwinnetError(f'hypothesis "{hypothesis.name}": {unknown("parameter", name, usable)}')
+
+
+def _hint(name: str, used: Iterable[str]) -> str:
+    reasons = {
+        "s": 'The theory "pearl", which is the default, has no s, and nor have some scores.',
+        "keep": "It applies only between the questions of a sequence.",
+        "tau": "It applies only to the likelihood of answers and choices.",
+    }
+    return reasons.get(name) or suggestion(name, used)

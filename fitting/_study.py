@@ -1,0 +1,159 @@
+"""A study, and all that can be asked of it."""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from os import PathLike
+from typing import Unpack
+
+import pandas as pd
+
+from fitting._compare import Comparison, chance, compare, cross_validate
+from fitting._compiled_study import CompiledStudy
+from fitting._fit import Fit, surface_of
+from fitting._fit_many import Run, fit_one
+from fitting._nested import all_values
+from fitting._predictions import patterns, predictions
+from fitting._problem import Problem, no_likelihood
+from fitting._repeat import Running
+from fitting._responses import NO_RESPONSES, Floats, Responses
+from fitting._search import Surface
+from fitting._sweep import sweep
+
+Names = str | Iterable[str] | None
+
+
+class Study(CompiledStudy):
+    """Hypotheses and the responses that they are to explain. `fitting.load` makes one.
+
+    Where a method takes values by keyword, they may be any of the hypothesis's parameters; the rest keep
+    their ties and defaults. `starts` is the number of random starts, by default as many as it takes for
+    three to agree. `running` is `jobs`, `scheduler` and `resume`, which change no result.
+    """
+
+    def with_data(self, data: str | PathLike[str] | pd.DataFrame) -> "Study":
+        """Return the same study on other data."""
+        return Study(self.file, data)
+
+    def nll(self, hypothesis: str, /, engine: str = "compiled", **values: float) -> float:
+        """Return the negative log-likelihood of the responses."""
+        surface = self._surface(hypothesis, tuple(values), engine)
+        problem = surface.problem
+        if not problem.objective.has_likelihood:
+            raise no_likelihood(problem)
+        nll = problem.loss(vector := problem.vector(values), surface.statistics)
+        if not math.isfinite(nll):
+            problem.check_defined(vector)
+        return nll
+
+    def evaluate(self, hypothesis: str, /, engine: str = "compiled", **values: float) -> dict[str, float]:
+        """Return the measures of fit under any objective: NaN if a prediction is undefined."""
+        surface = self._surface(hypothesis, tuple(values), engine)
+        return surface.problem.describe(surface.problem.vector(values), surface.statistics).measures
+
+    def fit(
+        self, hypothesis: str, seed: int = 0, starts: int | None = None, **running: Unpack[Running]
+    ) -> Fit:
+        """Return the best fit of one hypothesis."""
+        return fit_one(self._surface(hypothesis), Run(self.identity, seed, starts, running))
+
+    def fit_all(
+        self, hypotheses: Names = None, seed: int = 0, starts: int | None = None, **running: Unpack[Running]
+    ) -> dict[str, Fit]:
+        """Return the fit of each hypothesis, none worse than that of one nested in it."""
+        return self.comparison(False, hypotheses, seed, starts, **running).fits
+
+    def cross_validate(
+        self, hypothesis: str | Fit, seed: int = 0, starts: int | None = None, **running: Unpack[Running]
+    ) -> pd.DataFrame:
+        """Return a row for each condition: its score under a fit to all the others."""
+        fit = hypothesis if isinstance(hypothesis, Fit) else self.fit(hypothesis, seed, starts, **running)
+        name, run = fit.hypothesis, Run(self.identity, seed, starts, running)
+        return cross_validate({name: fit}, {name: self.compile(name)}, self.responses, run)[name]
+
+    def comparison(
+        self,
+        cv: bool = False,
+        hypotheses: Names = None,
+        seed: int = 0,
+        starts: int | None = None,
+        **running: Unpack[Running],
+    ) -> Comparison:
+        """Return the fits of the hypotheses, with their folds, the tests between them, and chance."""
+        responses = self.responses
+        problems = {name: self.compile(name) for name in self.select(hypotheses)}
+        return compare(problems, responses, cv, Run(self.identity, seed, starts, running))
+
+    def compare(
+        self,
+        cv: bool = False,
+        hypotheses: Names = None,
+        seed: int = 0,
+        starts: int | None = None,
+        **running: Unpack[Running],
+    ) -> pd.DataFrame:
+        """Return a row for each hypothesis."""
+        return self.comparison(cv, hypotheses, seed, starts, **running).table
+
+    def likelihood_ratios(
+        self, hypotheses: Names = None, seed: int = 0, **running: Unpack[Running]
+    ) -> pd.DataFrame:
+        """Return a test for each pair of hypotheses of which one is a special case of the other."""
+        return self.comparison(False, hypotheses, seed, **running).tests
+
+    def chance(self) -> pd.DataFrame:
+        """Return each condition's NLL if all responses were equally likely. A slider has none."""
+        return chance(self.cells, self.responses)
+
+    def values(self, fit: Fit) -> dict[str, float]:
+        """Return a fit's parameters, with those that are fixed or tied alike in all conditions."""
+        return all_values(*self._at(fit, {}))
+
+    def predictions(self, hypothesis: str | Fit, /, **values: float) -> pd.DataFrame:
+        """Return each mean rating or share, observed and predicted. A name with no values is fitted first."""
+        return predictions(*self._at(hypothesis, values), self._observed(), [p.name for p in self.parts])
+
+    def patterns(self, hypothesis: str | Fit, /, **values: float) -> pd.DataFrame:
+        """Return the observed and predicted share of each sequence of answers, point or option."""
+        return patterns(*self._at(hypothesis, values), self._observed(), [p.name for p in self.parts])
+
+    def sweep(
+        self,
+        hypothesis: str | Fit,
+        parameter: str,
+        values: Iterable[float],
+        refit: bool = True,
+        seed: int = 0,
+        starts: int | None = None,
+        **running: Unpack[Running],
+    ) -> pd.DataFrame:
+        """Return the fit at each value of any one parameter, with the free ones refitted or at their best."""
+        name, fit = (hypothesis.hypothesis, hypothesis) if isinstance(hypothesis, Fit) else (hypothesis, None)
+        others = [other for other in self.compile(name).names if other != parameter]
+        surface = self._surface(name, (*others, parameter))
+        fit = (fit or self.fit(name, seed, starts, **running)) if others else None
+        return sweep(surface, list(values), fit, refit, Run(self.identity, seed, starts, running))
+
+    @cached_property
+    def _surfaces(self) -> dict[object, Surface]:
+        return {}
+
+    def _surface(
+        self, hypothesis: str, free: tuple[str, ...] | None = None, engine: str = "compiled"
+    ) -> Surface:
+        if (key := (hypothesis, free, engine)) not in self._surfaces:
+            responses = self.responses
+            self._surfaces[key] = surface_of(self.compile(hypothesis, free, engine), responses)
+        return self._surfaces[key]
+
+    def _at(self, hypothesis: str | Fit, values: Mapping[str, float]) -> tuple[Problem, Floats]:
+        """Return the problem and vector for a fit, for values, or for a fit with some values changed."""
+        if isinstance(hypothesis, Fit):
+            hypothesis, values = hypothesis.hypothesis, {**hypothesis.parameters, **values}
+        elif not values and self.has_data and self.compile(hypothesis).names:
+            values = self.fit(hypothesis).parameters
+        problem = self.compile(hypothesis, values)
+        return problem, problem.vector(values)
+
+    def _observed(self) -> Responses:
+        return self.responses if self.has_data else NO_RESPONSES

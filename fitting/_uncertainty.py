@@ -1,0 +1,59 @@
+"""What the data say of each parameter at the best fit: whether it is at a bound, identified, and how well."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitting._responses import Floats
+from fitting._search import Optimum, Surface
+
+# All three are in the coordinates of the search, where a probability spans about 8.
+_STEP = 1e-4
+_NEAR_BOUND = 1e-4
+_APART = 0.5  # equally good fits that differ by this much leave a parameter unidentified
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    unidentified: tuple[str, ...] = ()
+    standard_errors: tuple[tuple[str, float], ...] = ()
+
+
+def at_bounds(surface: Surface, point: Floats) -> np.typing.NDArray[np.bool_]:
+    space = surface.problem.space
+    return np.asarray(np.minimum(point - space.low, space.high - point) < _NEAR_BOUND)
+
+
+def uncertainty(surface: Surface, best: Sequence[Optimum]) -> Uncertainty:
+    """Return the parameters that lie along a flat direction, and standard errors for the others.
+
+    `best` are the equally good optima. The errors come from the observed information, with any
+    parameter at a bound held there.
+    """
+    point, problem = best[0].point, surface.problem
+    bound = at_bounds(surface, point)
+    moving = np.flatnonzero(~bound | (np.abs(surface.slope(point)[1]) < surface.tolerance / 100))
+    curvatures, directions = np.linalg.eigh(_hessian(surface, point)[np.ix_(moving, moving)])
+    flat = curvatures < 10 * surface.tolerance
+    unidentified = np.ptp([optimum.point for optimum in best], axis=0) > _APART
+    unidentified[moving] |= np.linalg.norm(directions[:, flat], axis=1) > 0.05
+
+    errors = np.full(len(point), np.nan)
+    if problem.objective.has_likelihood:
+        errors[moving] = np.sqrt(directions[:, ~flat] ** 2 @ (1 / curvatures[~flat]))
+    errors *= problem.space.values(point)[1]
+    known = ~(bound | unidentified | np.isnan(errors))
+    return Uncertainty(
+        tuple(problem.names[i] for i in np.flatnonzero(unidentified)),
+        tuple((problem.names[i], float(errors[i])) for i in np.flatnonzero(known)),
+    )
+
+
+def _hessian(surface: Surface, point: Floats) -> Floats:
+    """Return differences of the exact gradient: central, or one-sided at a bound."""
+    space, rows = surface.problem.space, []
+    for step in _STEP * np.eye(len(point)):
+        below, above = np.maximum(point - step, space.low), np.minimum(point + step, space.high)
+        rows.append((surface.slope(above)[1] - surface.slope(below)[1]) / (above - below).sum())
+    return np.asarray((rows + np.transpose(rows)) / 2)

@@ -1,0 +1,84 @@
+"""The rows that a `where` condition keeps."""
+
+import operator
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twinnet import Table, TwinnetError, cell_key, is_missing, parse
+
+Tree = tuple[Any, ...]
+Mask = NDArray[np.bool_]
+
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ARITHMETIC = {1: np.add, -1: np.subtract, "*": np.multiply, "/": np.divide}
+_FUNCTIONS = {"min": np.minimum, "max": np.maximum}
+
+
+def columns_in(where: str) -> list[str]:
+    """Return the columns that a condition names."""
+    return _names(parse(where, "where"))
+
+
+def rows_where(table: Table, where: str) -> Mask:
+    """Return which rows meet a condition. Cells are equal as levels are; a missing one has no order."""
+    for name in columns_in(where):
+        table[name]
+    with np.errstate(all="ignore"):
+        return _holds(parse(where, "where"), table)
+
+
+def _names(tree: Any) -> list[str]:
+    if not isinstance(tree, tuple | list):
+        return []
+    return [tree[2]] if tree[0] == "name" else [name for part in tree for name in _names(part)]
+
+
+def _holds(tree: Tree, table: Table) -> Mask:
+    kind = tree[0]
+    if kind in ("&", "|"):  # a later operand reads only the rows that the earlier ones leave open
+        undecided = np.ones(len(table), dtype=bool)
+        for operand in tree[2]:
+            undecided[undecided] = _holds(operand, table.take(undecided)) == (kind == "&")
+        return undecided if kind == "&" else ~undecided
+    if kind == "!":
+        return ~_holds(tree[2], table)
+    if kind in ("==", "!="):
+        return np.asarray((_keys(tree[2], table) == _keys(tree[3], table)) == (kind == "=="))
+    if kind in _ORDERS:
+        return np.asarray(_ORDERS[kind](_numbers(tree[2], table), _numbers(tree[3], table)))
+    if kind == "name":
+        return np.asarray(table[tree[2]].numbers(low=0, high=1, whole=True) == 1)
+    raise TwinnetError("expected a comparison of columns, such as \"age >= 18 & finished == 'yes'\"")
+
+
+def _keys(tree: Tree, table: Table) -> NDArray[np.object_]:
+    codes: NDArray[np.integer]
+    if tree[0] == "name":
+        values, codes = table[tree[2]].values, table[tree[2]].codes
+    elif tree[0] in ("text", "number"):
+        values, codes = (tree[2],), np.zeros(len(table), dtype=np.intp)
+    else:
+        distinct, codes = np.unique(_numbers(tree, table), return_inverse=True)
+        values = tuple(distinct.tolist())
+    return np.array(["" if is_missing(value) else cell_key(value) for value in values], dtype=object)[codes]
+
+
+def _numbers(tree: Tree, table: Table) -> NDArray[np.float64]:
+    kind = tree[0]
+    if kind == "name":
+        return table[tree[2]].numbers()
+    if kind == "number":
+        return np.full(len(table), float(tree[2]))
+    if kind in ("+", "*"):
+        total = np.full(len(table), float(kind == "*"))
+        for sign, term in tree[2]:
+            total = _ARITHMETIC[sign](total, _numbers(term, table))
+        return total
+    if kind == "call" and tree[2] in _FUNCTIONS:
+        return reduce(_FUNCTIONS[tree[2]], [_numbers(argument, table) for argument in tree[3]])
+    if kind == "text":
+        raise TwinnetError(f"'{tree[2]}' is text, which can only be compared by == or !=")
+    return _holds(tree, table).astype(float)

@@ -1,0 +1,77 @@
+import math
+
+import pandas as pd
+import pytest
+from command_line import run
+from studies import COINS, INPUTS, coins, study
+
+
+@pytest.fixture
+def path(tmp_path):
+    pd.DataFrame(coins()).to_csv(tmp_path / "coins.csv", index=False)
+    return study(tmp_path, COINS.replace("[data]", '[data]\nfile = "coins.csv"')).path
+
+
+def test_json_has_a_row_for_each_hypothesis_and_the_account_goes_to_standard_error(path):
+    result = run("fit", path, "--cv", "--format", "json", "--seed", 2, "--jobs", 1)
+    apart, alike = result.rows
+    assert {"hypothesis", "k", "converged", "parameters", "nll", "aic", "bic", "cv_nll"} <= apart.keys()
+    assert (alike["hypothesis"], alike["k"], alike["converged"]) == ("alike", 1, True)
+    assert alike["parameters"] == pytest.approx({"p": 0.5 + math.log(42 / 38) / 8}, abs=1e-5)
+    assert "coins.csv: read 80 rows; kept 80 rows" in result.err
+
+
+def test_the_summary_shows_chance_the_parameters_and_the_tests(path):
+    out = run("fit", path).out
+    assert all(word in out for word in ("(chance)", "standard_error", "p_a", "chi2"))
+
+
+@pytest.mark.parametrize(
+    ("table", "rows", "column"),
+    [
+        ("comparison", 2, "bic"),
+        ("parameters", 3, "standard_error"),
+        ("folds", 4, "training_nll"),
+        ("tests", 1, "chi2"),
+        ("chance", 2, "nll"),
+        ("predictions", 4, "observed"),
+        ("patterns", 8, "count"),
+    ],
+)
+def test_each_table_can_be_saved(path, table, rows, column):
+    assert run("fit", path, "--table", table, "-o", path.with_name("out.csv")).code == 0
+    assert pd.read_csv(path.with_name("out.csv"))[column].count() == rows
+
+
+def test_set_fixes_one_parameter_and_sweeps_another(path):
+    picture = path.with_name("sweep.svg")
+    result = run("fit", path, "--set", "tau=1", "--set", "p=0:1:3", "--format", "json", "--plot", picture)
+    assert [(row["hypothesis"], row["p"]) for row in result.rows] == [("alike", p) for p in (0, 0.5, 1)]
+    assert result.rows[2]["nll"] == pytest.approx(80 * math.log(1 + math.exp(-1)) + 38)
+    assert "p is no parameter of apart" in result.err
+    assert picture.exists()
+
+
+def test_a_ready_study_takes_other_data_and_one_hypothesis():
+    options = ["--data", INPUTS / "clean.csv", "--hypothesis", "pearl-contextless", "--format", "json"]
+    result = run("fit", "order-effects", *options)
+    assert [row["hypothesis"] for row in result.rows] == ["pearl-contextless"]
+    assert "left out 5 responses" in result.err
+    assert "Not identified" in result.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["order-efects"], 'Did you mean "order-effects"'),
+        (["order-effects", "--data", INPUTS / "qualtrics.csv"], 'row 7, column A: "2"'),
+        (["order-effects", "--data", "absent.csv"], "absent.csv"),
+        (["causal-selection", "--hypothesis", "cesn"], 'Did you mean "cesm"'),
+        (["causal-selection", "--table", "folds"], "not cross-validated"),
+        (["causal-selection-4"], "names no data"),
+    ],
+)
+def test_a_mistake_exits_2_with_its_cause(arguments, message):
+    result = run("fit", *arguments)
+    assert (result.code, result.out) == (2, "")
+    assert message in result.err

@@ -1,0 +1,175 @@
+import numpy as np
+import pandas as pd
+import pytest
+from studies import CODES, COINS, INPUTS, ORDER_EFFECTS, URNS, coins, study
+
+from twinnet import LimitError, TwinnetError
+
+NLL = 41.58857020236
+LONG = """codes = { yes = 0, no = 1, unsure = 2 }
+asked = "asked"
+response = "response"
+where = "trial_type == 'html-button-response'"
+"""
+FORMS = {
+    "clean": CODES,
+    "r-write-csv": CODES,
+    "r-write-csv2": CODES,
+    "pandas-floats": CODES,
+    "excel-with-title": CODES,
+    "typed-words": 'codes = { yes = "yes", no = "no", unsure = "maybe" }',
+    "qualtrics": "codes = { yes = 1, no = 2, unsure = 3 }",
+    "jspsych": LONG,
+}
+RATINGS = (
+    URNS
+    + """cause = "{urn}"
+hypotheses.cesm.predict = "cesm"
+[data]
+scale = [1, 9]
+"""
+)
+
+
+def nll(loaded):
+    return loaded.nll("backtracking-sequential", s=0.9, tau=0.32, keep=0.66)
+
+
+def clean():
+    return pd.read_csv(INPUTS / "clean.csv")
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_one_data_set_gives_one_likelihood(tmp_path, form):
+    loaded = study(tmp_path, ORDER_EFFECTS.replace(CODES, FORMS[form]), INPUTS / f"{form}.csv")
+    assert nll(loaded) == pytest.approx(NLL, abs=1e-9)
+    account = loaded.parts[0].account
+    assert (account.participants_kept, account.responses, account.unsure) == (32, 91, 3)
+    assert account.left_out["empty or coded as missing"] == 5
+
+
+def test_the_account_adds_up(tmp_path):
+    account = study(tmp_path, ORDER_EFFECTS.replace(CODES, LONG), INPUTS / "jspsych.csv").parts[0].account
+    assert account.lines() == [
+        "jspsych.csv: read 128 rows of 32 participants; kept 91 rows of 32 participants, "
+        "with 91 responses (3 unsure)",
+        "jspsych.csv: left out 32 responses (32 whole rows): "
+        "not meeting trial_type == 'html-button-response'",
+        "jspsych.csv: left out 5 responses (5 whole rows): empty or coded as missing",
+    ]
+
+
+def test_an_answer_with_no_code_is_named_with_its_row_and_column(tmp_path):
+    with pytest.raises(TwinnetError, match=r'qualtrics.csv, row 7, column A: "2" is not a listed code'):
+        study(tmp_path, ORDER_EFFECTS, INPUTS / "qualtrics.csv")
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "message"),
+    [
+        ("order", 3, 'row 5, column order: "3" is not a listed level'),
+        ("order", None, "row 5, column order: an empty cell"),
+        ("Participant", None, "row 5, column Participant: an empty cell names no participant"),
+    ],
+)
+def test_a_bad_cell_is_named(tmp_path, column, value, message):
+    data = clean().astype(object)
+    data.loc[4, column] = value
+    with pytest.raises(TwinnetError, match=message):
+        study(tmp_path, ORDER_EFFECTS, data)
+
+
+def test_the_order_of_rows_and_their_shape_do_not_matter(tmp_path):
+    keys = ["Participant", "question", "structure", "order"]
+    long = clean().melt(keys, var_name="asked").sample(frac=1, random_state=0)
+    by_row = ORDER_EFFECTS.replace(CODES, f'{CODES}\nasked = "asked"\nresponse = "value"')
+    assert nll(study(tmp_path, by_row, long)) == pytest.approx(NLL)
+    sparse = long.reset_index().pivot(index=["index", *keys], columns="asked", values="value").reset_index()
+    assert nll(study(tmp_path, ORDER_EFFECTS, sparse)) == pytest.approx(NLL)
+    prefixed = ORDER_EFFECTS.replace(CODES, f'{CODES}\nresponse = "q_{{asked}}"\nrename = {{ Q3 = "q_D" }}')
+    renamed = clean().rename(columns={"A": "q_A", "C": "Q_c", "D": "Q3"})
+    assert nll(study(tmp_path, prefixed, renamed)) == pytest.approx(NLL)
+
+
+def test_repeated_trials_are_rows_of_a_wide_file_but_ambiguous_in_a_long_one(tmp_path):
+    assert nll(study(tmp_path, ORDER_EFFECTS, pd.concat([clean()] * 2))) == pytest.approx(2 * NLL)
+    twice = pd.concat([pd.read_csv(INPUTS / "jspsych.csv")] * 2)
+    with pytest.raises(TwinnetError, match='row 130, column asked: "A" repeats a question'):
+        study(tmp_path, ORDER_EFFECTS.replace(CODES, LONG), twice)
+
+
+def test_an_answer_to_a_question_that_was_not_asked_is_counted(tmp_path):
+    loaded = study(tmp_path, ORDER_EFFECTS.replace('["D", "C", "A"]', '["D", "C"]'), clean())
+    unasked = clean().query("order == 2")["A"].count()
+    assert loaded.parts[0].account.left_out["to a question that their condition does not ask"] == unasked
+
+
+def test_each_part_of_a_wide_pattern_is_the_shortest_that_fits(tmp_path):
+    text = RATINGS + 'response = "r_{urn}_{when}"\n[factors.when]'
+    loaded = study(tmp_path, text, {"r_low_day_one": [3, 5], "r_high_day_two": [9, None], "age": [20, 30]})
+    table = loaded.predictions("cesm", slope=1, midpoint=0, sigma=1)
+    assert table[["urn", "when", "n", "observed"]].to_numpy().tolist() == [
+        ["low", "day_one", 2, 4],
+        ["high", "day_two", 1, 9],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("where", "kept"),
+    [
+        ("age >= 18", [2, 4]),
+        ("!(age < 18)", [2, 3, 4]),
+        ("check = 'YES.'", [1, 2]),
+        ("check != 'Yes.' & age != ''", [4]),
+        ("age == 'NA' | age - 2 * rating == 15", [1, 3]),
+        ("done, age > -1", [1, 4]),
+        ("age == 18 or max(age, rating) > 30", [2, 4]),
+        ("check == 'yes.' & time > 5", [2]),
+    ],
+)
+def test_where_keeps_the_rows_that_meet_it(tmp_path, where, kept):
+    data = {
+        "urn": "low",
+        "rating": [1, 2, 3, 4],
+        "age": [17, 18.0, None, 40],
+        "check": ["Yes.", " yes.", "No", None],
+        "done": [True, False, True, True],
+        "time": [4, 6, "slow", "slow"],
+    }
+    loaded = study(tmp_path, RATINGS + f'response = "rating"\nwhere = "{where}"', data)
+    assert loaded.responses.value.tolist() == kept
+
+
+@pytest.mark.parametrize(
+    ("lines", "ratings", "message"),
+    [
+        ("", [3, 10], 'row 2, column rating: "10" is not between 1 and 9'),
+        ("", [3, 4.5], '"4.5" is not a whole number'),
+        ("missing = [3, -1]", [3, -1], "no response is left"),
+        ('where = "ratng > 1"', [3, 4], 'data.where: .*Did you mean "rating"'),
+        ('where = "rating + 1"', [3, 4], "data.where: expected a comparison"),
+    ],
+)
+def test_bad_ratings_and_filters_are_refused(tmp_path, lines, ratings, message):
+    with pytest.raises(TwinnetError, match=message):
+        study(tmp_path, RATINGS + f'response = "rating"\n{lines}', {"urn": "low", "rating": ratings})
+
+
+def test_a_level_called_na_stays_a_level(tmp_path):
+    data = coins() | {"group": ["NA"] * 40 + ["b"] * 40}
+    loaded = study(tmp_path, COINS.replace("\na = ", "\nNA = "), data)
+    assert [condition.label for condition in loaded.conditions] == ["NA", "b"]
+
+
+def test_a_continuous_column_is_refused_as_a_factor(tmp_path):
+    data = {"group": "a", "answer": 1, "time": np.arange(10_001)}
+    with pytest.raises(LimitError, match="10,001 conditions"):
+        study(tmp_path, COINS + "[factors.time]", data)
+
+
+def test_without_data_a_study_has_every_condition_and_says_why_it_cannot_fit(tmp_path):
+    loaded = study(tmp_path, COINS.replace("[data]", '[data]\nfile = "later.csv"'))
+    assert not loaded.has_data
+    assert loaded.predictions("alike", p=0.5)["predicted"].tolist() == [0.5, 0.5]
+    with pytest.raises(TwinnetError, match=r"there is no file .*later\.csv"):
+        loaded.fit("alike")

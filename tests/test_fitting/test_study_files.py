@@ -1,0 +1,243 @@
+import copy
+import random
+import re
+import tomllib
+
+import pandas as pd
+import pytest
+import tomli_w
+from studies import COINS, INPUTS, ORDER_EFFECTS, URNS, coins, study
+
+import fitting
+from twinnet import LimitError, TwinnetError
+
+LAYERS = """
+variables = { A = "p" }
+ask = "A"
+set = { p = 0.1, tau = 1 }
+
+[data]
+response = "answer"
+codes = { yes = 1, no = 0 }
+
+[factors.group]
+a = {}
+b = { label = "the other", set.p = 0.3 }
+
+[hypotheses]
+top = {}
+own = { set.p = 0.2 }
+freed = { free = ["p"] }
+"""
+SOUND = ORDER_EFFECTS.replace('dataset = "gerstenberg2013/experiment_2.csv"', 'file = "none.csv"')
+
+
+def scores(loaded, hypothesis, **values):
+    return loaded.predictions(hypothesis, **values)["score"].tolist()
+
+
+def test_a_level_wins_over_a_hypothesis_and_that_over_the_top(tmp_path):
+    loaded = study(tmp_path, LAYERS)
+    assert [condition.label for condition in loaded.conditions] == ["a", "the other"]
+    assert scores(loaded, "top") == pytest.approx([0.1, 0.3])
+    assert scores(loaded, "own") == pytest.approx([0.2, 0.3])
+    assert scores(loaded, "freed", p=0.9) == pytest.approx([0.9, 0.3])
+    assert scores(loaded, "own", p=0.8) == pytest.approx([0.8, 0.3])
+
+
+def test_a_quoted_column_is_a_factor_and_fills_any_setting(tmp_path):
+    text = """
+    variables = { A = "{prior}", B = "A {gate} flip(half)" }
+    set.half = "{tenths} / 10"
+    ask = "B"
+    data = { response = "y", slider = [0, 1] }
+    hypotheses.h.objective = "correlation"
+    """
+    data = {"prior": [0.2, "0,20", 0.1], "gate": ["&", "|", "&"], "tenths": 5, "y": [0.1, 0.5, 0.2]}
+    loaded = study(tmp_path, text, data)
+    assert loaded.conditions[0].label == "prior=0.1, &, tenths=5"
+    assert scores(loaded, "h") == pytest.approx([0.05, 0.1, 0.6])
+
+
+def test_variants_cross_every_hypothesis_and_their_free_names_add_up():
+    loaded = fitting.load("order-effects-all", data=False)
+    assert len(loaded.hypotheses) == 60
+    assert len(loaded.select("pearl")) == 30
+    assert loaded.compile("backtracking/free/base").names == ("s", "tau", "keep", "base")
+    assert loaded.compile("pearl/0/base-power").names == ("tau", "base", "power")
+
+
+def test_included_studies_share_parameters_but_not_response_maps(tmp_path):
+    for name, top in {"one": 9, "two": 5}.items():
+        pd.DataFrame({"urn": ["low", "mid"], "y": [2, top]}).to_csv(tmp_path / f"{name}.csv")
+        data = f'data = {{ file = "{name}.csv", response = "y", scale = [1, {top}] }}'
+        (tmp_path / f"{name}.toml").write_text(f'{URNS}cause = "{{urn}}"\n{data}')
+    hypothesis = '\nhypotheses.h = { predict = "cesm", free = ["s"] }'
+    both = study(tmp_path, 'include = ["one.toml", "two.toml"]' + hypothesis)
+    maps = {"one": {"slope": 2, "midpoint": 0.3, "sigma": 1}, "two": {"slope": 5, "midpoint": 0, "sigma": 2}}
+    values = {f"{key}[{name}]": value for name in maps for key, value in maps[name].items()}
+    assert both.compile("h").names == ("s", *values)
+    apart = [study(tmp_path, f'include = ["{n}.toml"]' + hypothesis).nll("h", s=0.4, **maps[n]) for n in maps]
+    assert both.nll("h", s=0.4, **values) == pytest.approx(sum(apart))
+    with pytest.raises(TwinnetError, match="one table can't stand for their data"):
+        both.with_data(tmp_path / "one.csv")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("model =", "modle =", r'study.toml, modle: unknown key "modle". Did you mean "model"\?'),
+        ('suppose = "!B"', 'supose = "!B"', r'factors.question.0.supose: .*Did you mean "suppose"'),
+        ("participant =", "participants =", r'data.participants: .*Did you mean "participant"'),
+        ('suppose = "B"', "suppose = 1", r"factors.question.1.suppose: expected a condition"),
+        ('1 = { label = "disj', '1.5 = { label = "disj', "decimal point needs quotes"),
+        ('"firing-squad"', '"firing-sqad"', r'study.toml, model: .*Did you mean "firing-squad"'),
+        ('"pearl"', '"perl"', r'hypotheses.pearl-sequential.theory: .*Did you mean "pearl"'),
+        ('"theta_CD"]', '"thetaCD"]', r'backtracking-sequential.free: .*"thetaCD". Did you mean "theta_CD"'),
+        ('free = ["tau"', 'free = ["s", "tau"', r'pearl-sequential.free: nothing .* uses "s"'),
+        ('beta_C = "beta_B"', 'betaC = "beta_B"', r'set.betaC: nothing uses "betaC". Did you mean "beta_C"'),
+        ('beta_C = "beta_B"', 'beta_C = "betaB"', r'set.beta_C: unknown name "betaB". Did you mean "beta_B"'),
+        ('beta_C = "beta_B"', 'beta_C = "1 - beta_C"', "set.beta_C: tied to itself"),
+        ('beta_C = "beta_B"', "tau = 1", '"tau" is both free and set'),
+        ('theory = "pearl"', 'objective = "least squares"', 'Did you mean "least-squares"'),
+        ('theory = "pearl"', 'predict = "probabilty"', r'predict: .*Did you mean "probability"'),
+        ('theory = "pearl"', 'predict = ["probability", "1"]', 'a list needs objective = "least-squares"'),
+        ('theory = "pearl"', 'predict = "cesm"', "a score needs an effect and a cause"),
+        ('label = "ACD"', 'given = "A"', "order.1.given: two factors set given; .* factors.question.1.given"),
+        ("flip(theta_BD) & C", "flip(theta_BD) & E", r'(?s)factors.structure.2.variables.*unknown name "E"'),
+        ("no = -1", "no = 1.0", r"data.codes: 1.0 is the code of both yes and no"),
+        ("no = -1, ", "", "both yes and no"),
+        ("unsure = 0 }", "unsure = 0 }\nscale = [1, 7]", "exactly one of codes, scale, slider or choice"),
+        ('["A", "C", "D"]', '["A", "C", "A"]', "order.1.ask: a question is asked twice"),
+        ("model =", 'include = ["study.toml"]\nmodel =', "study.toml includes itself"),
+    ],
+)
+def test_a_mistake_is_named_with_its_key(tmp_path, old, new, message):
+    assert old in SOUND
+    with pytest.raises(TwinnetError, match=message):
+        study(tmp_path, SOUND.replace(old, new, 1))
+
+
+@pytest.mark.parametrize(
+    ("free", "message"),
+    [
+        ("{ p = [1, 0] }", "the lower first"),
+        ("{ p = [0, inf] }", "two finite numbers"),
+        ("{ p = [], tau = [-1, 1] }", "bounds of tau must be above 0"),
+    ],
+)
+def test_bad_bounds_are_refused(tmp_path, free, message):
+    with pytest.raises(TwinnetError, match=message):
+        study(tmp_path, LAYERS.replace('["p"]', free))
+
+
+def test_a_long_sequence_and_a_great_many_variants_are_refused(tmp_path):
+    with pytest.raises(LimitError, match="at most 10 questions"):
+        study(tmp_path, SOUND.replace('["A", "C", "D"]', str([f"A + {i} > 0" for i in range(11)])))
+    variants = "".join(f"[variants.v{i}]\na = {{}}\nb = {{}}\n" for i in range(30))
+    with pytest.raises(LimitError, match="the limit is 1,000"):
+        study(tmp_path, COINS + variants)
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"s": 0.5, "keep": 0.5}, "tau has no default"),
+        ({"tau": 0, "keep": 0.5}, "tau must be above 0"),
+        ({"tau": 1, "keep": 1.5}, "keep"),
+        ({"tau": 1, "keep": 0.5, "beta_A": -0.1}, "beta_A"),
+        ({"tau": 1, "keep": float("nan")}, "keep must be one finite number"),
+        ({"tau": 1, "keep": 0.5, "thetaAB": 0.5}, 'Did you mean "theta_AB"'),
+    ],
+)
+def test_bad_values_are_refused(values, message):
+    with pytest.raises(TwinnetError, match=message):
+        fitting.load("order-effects", data=INPUTS / "clean.csv").nll("backtracking-sequential", **values)
+
+
+def test_parameters_given_at_loading_are_fixed_everywhere(tmp_path):
+    path = study(tmp_path, COINS).path
+    fixed = fitting.load(path, pd.DataFrame(coins()), parameters={"p_b": 0.5})
+    assert fixed.compile("apart").names == ("p_a",)
+    assert scores(fixed, "alike", p=0.1) == pytest.approx([0.1, 0.5])
+    with pytest.raises(TwinnetError, match='nothing uses "p_c"'):
+        fitting.load(path, parameters={"p_c": 0.5})
+
+
+JUNK = [
+    *(0, -1, 1.5, 10**18, float("nan"), float("inf"), True, [], {}, [[]], [1, 9], [9, 1], ["A", "A"], [""]),
+    *(
+        "",
+        " ",
+        "{",
+        "{}",
+        "{order}",
+        "{nothing}",
+        "{asked}{asked}",
+        "A",
+        "s",
+        "tau",
+        "cesm",
+        "1/0",
+        "log(-1)",
+    ),
+    *("\0", "..", "a" * 300, "A & !A", "B[A=1]", "'", "ü", "correlation", "least-squares", "study.toml"),
+    *({"A": "{order}"}, {"": 1}, {"s": [0, 2]}, {"tau": "tau"}, {"A": {"x": 0.5}}, {"yes": [], "no": 1}),
+]
+KEYS = """model mechanism variables set given suppose ask theory effect cause causes sampler normalize predict
+include data factors hypotheses variants free objective label file sheet codes scale slider choice response asked
+participant rename missing where""".split()  # noqa: SIM905
+RATED = (
+    URNS
+    + """cause = "{urn}"
+data = { response = "y", scale = [1, 9], where = "y > 0" }
+factors.order = { 1 = { set.p_low = 0.2 }, 2 = {} }
+hypotheses.h = { predict = "max(cesm, 0) ^ gamma", free = { gamma = [0, 5], s = [] } }
+variants.v = { a = { objective = "least-squares" }, b = { normalize = "softmax" } }
+"""
+)
+
+
+def tables(tree):
+    yield tree
+    for value in tree.values():
+        if isinstance(value, dict):
+            yield from tables(value)
+
+
+def mutated(text, rng):
+    if rng.random() < 0.25:
+        pieces = re.findall(r"\w+|\W", text)
+        pieces[rng.randrange(len(pieces))] = rng.choice(["", *pieces])
+        return "".join(pieces)
+    tree = tomllib.loads(text)
+    table = rng.choice(list(tables(tree)))
+    key = rng.choice([*table] * 10 + KEYS)
+    table[key] = copy.deepcopy(rng.choice(JUNK))
+    if rng.random() < 0.2:
+        del table[key]
+    return tomli_w.dumps(tree)
+
+
+def fuzz(folder, seeds):
+    """Return how many mutants of two studies were evaluated, and how many refused."""
+    ratings = pd.DataFrame({"urn": ["low", "mid", "high"] * 2, "order": [1] * 3 + [2] * 3, "y": range(2, 8)})
+    cases = [(SOUND, INPUTS / "clean.csv"), (RATED, ratings)]
+    evaluated = 0
+    for seed in seeds:
+        rng = random.Random(seed)
+        text, data = rng.choice(cases)
+        try:
+            loaded = study(folder, mutated(text, rng), rng.choice([data, data, None]))
+            name = rng.choice(list(loaded.hypotheses))
+            loaded.predictions(name, **dict.fromkeys(loaded.compile(name).names, 0.5))
+            evaluated += 1
+        except TwinnetError:
+            pass
+    return evaluated, len(seeds) - evaluated
+
+
+def test_a_mangled_study_raises_nothing_but_twinnet_errors(tmp_path):
+    evaluated, refused = fuzz(tmp_path, range(600))
+    assert evaluated > 30
+    assert refused > 300
