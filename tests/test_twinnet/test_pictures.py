@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import RendererAgg
 
 import twinnet
 from twinnet._layout import lay_out
@@ -27,7 +28,8 @@ def test_a_graph_names_every_variable_with_no_overlap(size, twin):
     texts = figure.axes[0].texts
     names = [*model.variables, *(f"{name}*" for name in model.variables if twin)]
     assert sorted(text.get_text() for text in texts if "node" in text.get_text()) == sorted(names)
-    boxes = [text.get_window_extent() for text in texts]
+    renderer = RendererAgg(1, 1, figure.dpi)
+    boxes = [text.get_window_extent(renderer) for text in texts]
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
