@@ -1,9 +1,16 @@
 """Studies, likelihoods, fits, cross-validation and reports."""
 
 from fitting._compare import Comparison, stacked
+from fitting._copy_study import copy_study
 from fitting._datasets import Dataset, dataset, datasets
 from fitting._fit import Fit
 from fitting._load import load
+from fitting._page import Section
+from fitting._plot_fits import plot_comparison, plot_sweeps
+from fitting._plot_predictions import plot_predictions, predictions_table
+from fitting._printed import reproductions
+from fitting._report import write_report
+from fitting._reproduce import Reproduction, reproduce
 from fitting._study import Study
 from fitting._study_file import ready_studies
 
@@ -11,10 +18,20 @@ __all__ = [
     "Comparison",
     "Dataset",
     "Fit",
+    "Reproduction",
+    "Section",
     "Study",
+    "copy_study",
     "dataset",
     "datasets",
     "load",
+    "plot_comparison",
+    "plot_predictions",
+    "plot_sweeps",
+    "predictions_table",
     "ready_studies",
+    "reproduce",
+    "reproductions",
     "stacked",
+    "write_report",
 ]

@@ -6,8 +6,9 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-import twinnet
 import twinnet_data
+
+import twinnet
 
 REGISTRY = Path(twinnet_data.__file__).with_name("datasets.toml")
 

@@ -9,11 +9,12 @@ from typer.core import TyperCommand, TyperGroup
 import twinnet
 from twinnet_cli._ask import ask
 from twinnet_cli._fit import fit
+from twinnet_cli._reproduce import copy, reproduce
 from twinnet_cli._sequence import sequence
 from twinnet_cli._show import show
 
 MODEL_COMMANDS: list[Callable[..., None]] = [ask, sequence, show]
-COMMANDS: list[Callable[..., None]] = [fit]
+COMMANDS: list[Callable[..., None]] = [fit, reproduce, copy]
 
 
 class _ListsReadyModels:

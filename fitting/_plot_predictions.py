@@ -1,0 +1,168 @@
+"""Several hypotheses' predictions beside the data, as one table and as one figure."""
+
+import math
+import textwrap
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+import twinnet
+from fitting._fit import Fit
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from fitting._study import Study
+
+_MOST_BARS = 24  # conditions that can still be labelled one by one
+_DATA = {"color": "0.82", "edgecolor": "0.3", "linewidth": 0.6, "capsize": 2.5, "label": "participants"}
+
+Frames = dict[str, pd.DataFrame]
+
+
+def predictions_table(study: "Study", hypotheses: Iterable[str | Fit] | None = None) -> pd.DataFrame:
+    """Return a row per condition and outcome: the data, and then a column per hypothesis.
+
+    `attrs["reasons"]` says why each undefined prediction is missing.
+    """
+    frames = _predict(study, hypotheses)
+    data = next(iter(frames.values()))
+    columns = ["condition", *(["outcome"] if _has_outcomes(data) else [])]
+    columns += ["n", "observed", "error"] if (data["n"] > 1).any() else ["observed"]
+    shown = {f"{name} (model)" if name in columns else name: frame["shown"] for name, frame in frames.items()}
+    table = data[columns].assign(**shown).dropna(axis="columns", how="all")
+    table.attrs["reasons"] = {
+        f"{condition}, {name}": why
+        for name, frame in frames.items()
+        for condition, why in frame.attrs["reasons"].items()
+    }
+    return table
+
+
+def plot_predictions(study: "Study", hypotheses: Iterable[str | Fit] | None = None) -> "Figure":
+    """Return the data, with bars of one standard error, beside each hypothesis's predictions.
+
+    A hypothesis given by name is fitted first. One fitted by `correlation` has no map to the response scale,
+    so its raw scores are drawn.
+    """
+    frames = _predict(study, hypotheses)
+    data = next(iter(frames.values()))
+    if data["condition"].nunique() > _MOST_BARS and data["observed"].notna().any():
+        return _scatter(frames)
+    return _by_outcome(frames) if _has_outcomes(data) else _by_condition(frames)
+
+
+def _predict(study: "Study", hypotheses: Iterable[str | Fit] | None) -> Frames:
+    """Return each hypothesis's predictions, with the column to show as `shown`, and `raw` if that is a score."""
+    frames = {}
+    for hypothesis in study.hypotheses if hypotheses is None else hypotheses:
+        name = hypothesis if isinstance(hypothesis, str) else hypothesis.hypothesis
+        frame = study.predictions(hypothesis)
+        raw = study.hypotheses[name].objective == "correlation"
+        frames[name] = frame.assign(shown=frame["score" if raw else "predicted"], raw=raw)
+    if not frames:
+        raise twinnet.TwinnetError(f"{study.name}: name at least one hypothesis to show.")
+    return frames
+
+
+def _has_outcomes(frame: pd.DataFrame) -> bool:
+    return bool((frame["outcome"] != "mean").any())
+
+
+def _by_outcome(frames: Frames) -> "Figure":
+    """Return a panel per condition, with a bar per question or option (Navarre et al., Figure 4)."""
+    data = next(iter(frames.values()))
+    conditions = data.groupby("condition", sort=False).indices
+    columns = min(4, len(conditions))
+    rows = math.ceil(len(conditions) / columns)
+    size = (max(5, 2.1 * columns), 0.6 + 1.9 * rows)
+    with twinnet.new_figure(rows, columns, size, sharey=True) as (figure, panels):
+        for panel, (condition, at) in zip(panels, conditions.items(), strict=False):
+            cells = data.iloc[at]
+            places = pd.RangeIndex(len(cells))
+            panel.bar(places, cells["observed"], yerr=cells["error"], **_DATA)
+            for index, (name, frame) in enumerate(frames.items()):
+                shifted = places + _shift(index, len(frames))
+                panel.plot(shifted, frame["shown"].iloc[at], label=name, **_marker(index))
+            panel.set_xticks(places, [_wrap(outcome, 24 // len(cells)) for outcome in cells["outcome"]])
+            panel.set_title(_wrap(condition, 26), fontsize=9)
+            panel.set_ylim(0, 1.03)
+        for panel in panels[::columns]:
+            panel.set_ylabel("share of responses")
+        _finish(figure, panels, len(conditions))
+        _legend(figure, panels[0])
+    return figure
+
+
+def _by_condition(frames: Frames) -> "Figure":
+    """Return the mean ratings with the predictions on their scale, then a panel for each raw score."""
+    data = next(iter(frames.values()))
+    scores = {name: frame for name, frame in frames.items() if frame["raw"].any()}
+    ratings = {name: frame for name, frame in frames.items() if name not in scores}
+    first = int(bool(ratings) or data["observed"].notna().any())
+    count, places = first + len(scores), pd.RangeIndex(len(data))
+    size = (min(9.5, 2.2 + 2.4 * bool(ratings) + 1.7 * count), 1.1 + 0.4 * bool(ratings) + 0.3 * len(data))
+    widths = [1 + bool(ratings)] * first + [1] * len(scores)
+    with twinnet.new_figure(1, count, size, sharey=True, width_ratios=widths) as (figure, panels):
+        if first:
+            panels[0].barh(places, data["observed"], xerr=data["error"], **_DATA)
+            panels[0].set(title="participants", xlabel="mean rating")
+        for index, (name, frame) in enumerate(ratings.items()):
+            panels[0].plot(frame["shown"], places + _shift(index, len(ratings)), label=name, **_marker(index))
+        for index, (panel, (name, frame)) in enumerate(zip(panels[first:], scores.items(), strict=True)):
+            panel.barh(places, frame["shown"], **twinnet.bar_style(index))
+            panel.set(title=_wrap(name, 18), xlabel="score")
+            for place in places[frame["shown"].isna().to_numpy()]:
+                panel.text(0.03, place, "undefined", va="center", transform=panel.get_yaxis_transform())
+        panels[0].set_yticks(places, [_wrap(condition, 36) for condition in data["condition"]])
+        panels[0].set_ylim(len(data) - 0.4, -0.6)
+        if ratings:
+            _legend(figure, panels[0])
+    return figure
+
+
+def _scatter(frames: Frames) -> "Figure":
+    """Return a panel per hypothesis, with a point per condition and outcome."""
+    columns = len(frames) if len(frames) <= 4 else 3
+    rows = math.ceil(len(frames) / columns)
+    size = (0.6 + 2.2 * columns, 0.2 + 2.4 * rows)
+    with twinnet.new_figure(rows, columns, size, sharey=True) as (figure, panels):
+        for panel, (name, frame) in zip(panels, frames.items(), strict=False):
+            for index, (part, cells) in enumerate(frame.groupby("study", sort=False)):
+                points = cells["shown"], cells["observed"], cells["error"]
+                panel.errorbar(*points, ecolor="0.7", elinewidth=0.6, label=part, **_marker(index, size=3))
+            raw = frame["raw"].any()
+            if not raw:
+                panel.axline((frame["observed"].mean(),) * 2, slope=1, color="0.5", linewidth=0.8)
+            panel.set(title=_wrap(name, 26), xlabel="score" if raw else "predicted")
+        for panel in panels[::columns]:
+            panel.set_ylabel("observed")
+        _finish(figure, panels, len(frames))
+        if frame["study"].nunique() > 1:
+            _legend(figure, panels[0])
+    return figure
+
+
+def _marker(index: int, size: float = 5) -> dict[str, object]:
+    edge = {"markeredgecolor": "white", "markeredgewidth": 0.4}
+    return twinnet.series_style(index) | edge | {"linestyle": "none", "markersize": size + 1, "zorder": 3}
+
+
+def _shift(index: int, count: int) -> float:
+    """Return the offset that sets several markers side by side on one bar."""
+    return 0.7 * ((index + 0.5) / count - 0.5)
+
+
+def _wrap(label: object, width: int) -> str:
+    return textwrap.fill(str(label), max(width, 6))
+
+
+def _finish(figure: "Figure", panels: list["Axes"], used: int) -> None:
+    for panel in panels[used:]:
+        figure.delaxes(panel)
+
+
+def _legend(figure: "Figure", panel: "Axes") -> None:
+    figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=3)

@@ -1,0 +1,118 @@
+"""The file that lists a paper's printed figures, and what it means for a value to agree with one."""
+
+import operator
+import os
+import re
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import twinnet_data
+
+import twinnet
+
+READY = Path(twinnet_data.__file__).with_name("printed")
+
+# A number to the digits printed, a bound such as "< .001", or "" where the paper gives no figure.
+_PRINTED = r"^(?:(<=|>=|<|>|=)? ?(-?\d*\.?\d+))?$"
+_RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
+_NOISE = 9  # decimals past which two exact results differ only by rounding
+
+Printed = Annotated[str, msgspec.Meta(pattern=_PRINTED)]
+
+
+class Contrast(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The mean score at some levels of the factors, less that at others.
+
+    With `across`, a parameter, it is the difference nearest to zero as that runs from 0 to 0.99.
+    """
+
+    of: dict[str, str]
+    less: dict[str, str]
+    across: str | None = None
+
+
+class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Printed figures, by hypothesis and then by measure. Without a study, none can be computed."""
+
+    title: str
+    figures: dict[str, dict[str, Printed]]
+    study: str | None = None
+    at: dict[str, float] = {}
+    contrasts: dict[str, Contrast] = {}
+    why: dict[str, str] = {}
+    why_lower: str = ""
+
+    def reason(self, row: str, column: str) -> str:
+        """Return why a figure differs or is missing: the entry for its cell, column or row, else for "*"."""
+        return next((self.why[key] for key in (f"{row}, {column}", column, row, "*") if key in self.why), "")
+
+
+class Predictions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A figure of the paper that shows predictions by condition."""
+
+    title: str
+    study: str
+    hypotheses: list[str] | None = None
+
+
+class Sweep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A figure of the paper that shows the fit as a parameter runs from 0 to 1."""
+
+    title: str
+    studies: list[str]
+    hypotheses: list[str]
+    parameter: str
+
+
+class Paper(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A whole file of printed figures."""
+
+    description: str
+    source: str = ""
+    predictions: list[Predictions] = []
+    sweeps: list[Sweep] = []
+    tables: list[Table] = []
+
+
+def reproductions() -> dict[str, str]:
+    """Return the ready reproductions, each with a line on what it checks."""
+    return {path.stem: read_paper(path).description for path in sorted(READY.glob("*.toml"))}
+
+
+def find_paper(name: str | os.PathLike[str]) -> Path:
+    """Return the file of a ready reproduction, or the path given if it ends in .toml."""
+    if Path(name).suffix == ".toml":
+        return Path(name)
+    if str(name) not in reproductions():
+        raise twinnet.unknown("reproduction", str(name), reproductions())
+    return READY / f"{name}.toml"
+
+
+def read_paper(path: Path) -> Paper:
+    """Return the checked contents of a file of printed figures."""
+    try:
+        return msgspec.convert(twinnet.read_toml(path), Paper)
+    except msgspec.ValidationError as error:
+        problem = str(error).replace(
+            f"`str` matching regex {_PRINTED!r}", 'a figure such as ".80" or "< .001"'
+        )
+        raise twinnet.TwinnetError(f"{path.name} is not a file of printed figures: {problem}") from None
+
+
+def split_printed(printed: str) -> tuple[str, Decimal | None]:
+    """Return the relation that a printed figure states, if any, and its number."""
+    relation, number = re.findall(_PRINTED, printed)[0]
+    return relation, Decimal(number) if number else None
+
+
+def agrees(printed: str, computed: float) -> bool | None:
+    """Return whether the value rounds to the printed digits, or meets the printed bound; None if one is missing."""
+    relation, number = split_printed(printed)
+    value = Decimal(f"{computed:.{_NOISE}f}")
+    if number is None or value.is_nan():
+        return None
+    if relation:
+        return bool(_RELATIONS[relation](value, number))
+    return abs(value - number) <= Decimal("0.5").scaleb(int(number.as_tuple().exponent))
