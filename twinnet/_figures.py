@@ -1,13 +1,14 @@
 """One style for every figure, readable in grey and by colour-blind readers, and saving fit for a paper."""
 
 import io
+import math
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from twinnet._errors import TwinnetError
+from twinnet._errors import LimitError, TwinnetError
 from twinnet._write_whole import write_whole
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ _COLOURS = ("#0072B2", "#E69F00", "#000000", "#56B4E9", "#D55E00", "#009E73", "#
 _DASHES = ("-", "--", ":", "-.")
 _MARKERS = "os^Dv"
 _HATCHES = ("", "///", "...", "xxx", "\\\\\\", "---")
+_MOST_PIXELS, _LONGEST_SIDE, _LEGIBLE_DPI = 30_000_000, 30_000, 60
 _UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
@@ -77,7 +79,12 @@ def figure_format(path: str | os.PathLike[str]) -> str:
 def figure_bytes(figure: "Figure", kind: str, dpi: float = 300) -> bytes:
     """Return the figure as a "pdf", "svg" or "png" file, the same on every run."""
     image = io.BytesIO()
-    most = 6000 / max(figure.get_size_inches())  # keeps the pixels of a huge graph within memory
+    width, height = figure.get_size_inches()
+    most = min(math.sqrt(_MOST_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
+    if kind == "png" and most < _LEGIBLE_DPI:
+        raise LimitError(
+            f"a picture of {width:.0f} by {height:.0f} inches is too large for PNG. Save it as .svg or .pdf."
+        )
     with _styled():
         figure.savefig(image, format=kind, dpi=min(dpi, most), metadata=_UNDATED[kind])
     return image.getvalue()

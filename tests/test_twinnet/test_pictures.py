@@ -83,3 +83,11 @@ def test_a_figure_is_saved_the_same_each_time(tmp_path, kind, start):
         twinnet.save_figure(twinnet.plot_sweep({"s": GRID}, {"D": GRID}), path)
     assert paths[0].read_bytes().startswith(start)
     assert paths[0].read_bytes() == paths[1].read_bytes()
+
+
+def test_a_picture_too_large_for_legible_pixels_is_saved_only_as_vectors():
+    with twinnet.new_figure(size=(900, 50)) as (figure, [axes]):
+        axes.set_title("wide")
+    with pytest.raises(twinnet.LimitError, match="too large for PNG"):
+        twinnet.figure_bytes(figure, "png")
+    assert b">wide</text>" in twinnet.figure_bytes(figure, "svg")
