@@ -8,16 +8,22 @@ from typing import Unpack
 
 import pandas as pd
 
+from fitting._bootstrap import Bootstrap, bootstrap
+from fitting._by_group import GroupFits, fit_by
 from fitting._compare import Comparison, chance, compare, cross_validate
 from fitting._compiled_study import CompiledStudy
+from fitting._design import Designs, Search, design_in
 from fitting._fit import Fit, surface_of
 from fitting._fit_many import Run, fit_one
 from fitting._nested import all_values
 from fitting._predictions import patterns, predictions
 from fitting._problem import Problem, no_likelihood
+from fitting._recover import Recovery, recover
 from fitting._repeat import Running
+from fitting._report import write_report
 from fitting._responses import NO_RESPONSES, Floats, Responses
 from fitting._search import Surface
+from fitting._simulate import Simulation, simulate
 from fitting._sweep import sweep
 
 Names = str | Iterable[str] | None
@@ -133,6 +139,79 @@ class Study(CompiledStudy):
         surface = self._surface(name, (*others, parameter))
         fit = (fit or self.fit(name, seed, starts, **running)) if others else None
         return sweep(surface, list(values), fit, refit, Run(self.identity, seed, starts, running))
+
+    def simulate(
+        self, hypothesis: str | Fit, /, participants: int = 40, seed: int = 0, **values: float
+    ) -> pd.DataFrame:
+        """Return so many simulated participants in each condition, in the columns and codes of the data."""
+        return simulate(self, hypothesis, participants, seed, values).data
+
+    def simulation(
+        self, hypothesis: str | Fit, /, participants: int = 40, seed: int = 0, **values: float
+    ) -> Simulation:
+        """Return what `simulate` does, with its plot and the values that it was drawn from."""
+        return simulate(self, hypothesis, participants, seed, values)
+
+    def recover(
+        self,
+        truths: str | Fit | Iterable[str | Fit] | None = None,
+        hypotheses: Names = None,
+        *,
+        participants: int | Iterable[int] = 40,
+        repeats: int = 50,
+        parameters: Mapping[str, float] | None = None,
+        criterion: str | None = None,
+        seed: int = 0,
+        starts: int | None = None,
+        **running: Unpack[Running],
+    ) -> Recovery:
+        """Return the hypotheses' fits to samples simulated from each of `truths`: by default, from each."""
+        names, run = self.select(hypotheses), Run(self.identity, seed, starts, running)
+        sources = [truths] if isinstance(truths, str | Fit) else list(truths or names)
+        sizes = list(participants) if isinstance(participants, Iterable) else [participants]
+        return recover(self, sources, names, sizes, repeats, parameters or {}, criterion, run)
+
+    def bootstrap(
+        self,
+        hypothesis: str | Fit,
+        resamples: int = 1000,
+        level: float = 0.95,
+        seed: int = 0,
+        **running: Unpack[Running],
+    ) -> Bootstrap:
+        """Return intervals for the parameters, from refits to participants resampled within conditions."""
+        fit = hypothesis if isinstance(hypothesis, Fit) else self.fit(hypothesis, seed, **running)
+        run = Run(self.identity, seed, None, running)
+        return bootstrap(self.compile(fit.hypothesis), self.responses, fit, resamples, level, run)
+
+    def fit_by(
+        self,
+        column: str,
+        hypotheses: Names = None,
+        criterion: str | None = None,
+        seed: int = 0,
+        starts: int | None = None,
+        **running: Unpack[Running],
+    ) -> GroupFits:
+        """Return the fits to each participant or group in a column of the data, and which suits how many."""
+        run = Run(self.identity, seed, starts, running)
+        return fit_by(self, column, self.select(hypotheses), criterion, run)
+
+    def design(self, first: str | Fit, second: str | Fit, **search: Unpack[Search]) -> Designs:
+        """Return the conditions, settings, worlds and orders at which two hypotheses disagree most."""
+        return design_in(self, [first, second], search)
+
+    def report(
+        self,
+        path: str | PathLike[str],
+        cv: bool = False,
+        hypotheses: Names = None,
+        seed: int = 0,
+        starts: int | None = None,
+        **running: Unpack[Running],
+    ) -> None:
+        """Fit the hypotheses and write the report. `fitting.write_report` takes a comparison already made."""
+        write_report(path, self, self.comparison(cv, hypotheses, seed, starts, **running))
 
     @cached_property
     def _surfaces(self) -> dict[object, Surface]:

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import twinnet
-from twinnet_cli._options import Format, FormatOption, OutputOption, PlotOption, SeedOption, SetOption
+from twinnet_cli._options import (
+    Format,
+    FormatOption,
+    OutputOption,
+    PlotOption,
+    ReportOption,
+    SeedOption,
+    SetOption,
+)
 from twinnet_cli._print_rows import note, print_rows, print_text
 from twinnet_cli._settings import read_settings
 
@@ -64,6 +72,7 @@ def fit(
     format: FormatOption = Format.table,
     output: OutputOption = None,
     plot: PlotOption = None,
+    report: ReportOption = None,
 ) -> None:
     """Fit a study's hypotheses to its data, and compare them."""
     import fitting
@@ -85,6 +94,11 @@ def fit(
         print_rows(fitting.stacked(sweeps), format, output)
         if plot:
             twinnet.save_figure(fitting.plot_sweeps({loaded.name: sweeps}), plot)
+        if report:
+            blocks = fitting.plot_sweeps({loaded.name: sweeps}), fitting.stacked(sweeps)
+            fitting.write_report(
+                report, loaded, None, [fitting.Section(f"Fit against {parameter}", blocks)], seed
+            )
         return
 
     comparison = loaded.comparison(cv or table == Table.folds, names, **search)
@@ -97,6 +111,8 @@ def fit(
             note(f"note: {name}: {sentence}")
     if plot:
         twinnet.save_figure(fitting.plot_predictions(loaded, list(comparison.fits.values())), plot)
+    if report:
+        fitting.write_report(report, loaded, comparison)
 
 
 def _table(study: "Study", comparison: "Comparison", table: Table) -> Any:
