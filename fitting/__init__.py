@@ -1,30 +1,43 @@
 """Studies, likelihoods, fits, cross-validation and reports."""
 
+from fitting._bootstrap import Bootstrap, plot_bootstraps
+from fitting._by_group import GroupFits
 from fitting._compare import Comparison, stacked
 from fitting._copy_study import copy_study
 from fitting._datasets import Dataset, dataset, datasets
+from fitting._design import Designs, Search, design
 from fitting._fit import Fit
 from fitting._load import load
 from fitting._page import Section
 from fitting._plot_fits import plot_comparison, plot_sweeps
 from fitting._plot_predictions import plot_predictions, predictions_table
 from fitting._printed import reproductions
+from fitting._recover import Recovery
 from fitting._report import write_report
 from fitting._reproduce import Reproduction, reproduce
+from fitting._simulate import Simulation
 from fitting._study import Study
 from fitting._study_file import ready_studies
 
 __all__ = [
+    "Bootstrap",
     "Comparison",
     "Dataset",
+    "Designs",
     "Fit",
+    "GroupFits",
+    "Recovery",
     "Reproduction",
+    "Search",
     "Section",
+    "Simulation",
     "Study",
     "copy_study",
     "dataset",
     "datasets",
+    "design",
     "load",
+    "plot_bootstraps",
     "plot_comparison",
     "plot_predictions",
     "plot_sweeps",

@@ -228,8 +228,8 @@ class Study(CompiledStudy):
     def _at(self, hypothesis: str | Fit, values: Mapping[str, float]) -> tuple[Problem, Floats]:
         """Return the problem and vector for a fit, for values, or for a fit with some values changed."""
         if isinstance(hypothesis, Fit):
-            hypothesis, values = hypothesis.hypothesis, {**hypothesis.parameters, **values}
-        elif not values and self.has_data and self.compile(hypothesis).names:
+            return self._at(hypothesis.hypothesis, {**hypothesis.parameters, **values})
+        if not values and self.has_data and self.compile(hypothesis).names:
             values = self.fit(hypothesis).parameters
         problem = self.compile(hypothesis, values)
         return problem, problem.vector(values)

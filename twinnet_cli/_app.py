@@ -8,13 +8,17 @@ from typer.core import TyperCommand, TyperGroup
 
 import twinnet
 from twinnet_cli._ask import ask
+from twinnet_cli._design import design
 from twinnet_cli._fit import fit
+from twinnet_cli._judge import judge
+from twinnet_cli._recover import recover
 from twinnet_cli._reproduce import copy, reproduce
 from twinnet_cli._sequence import sequence
 from twinnet_cli._show import show
+from twinnet_cli._simulate import simulate
 
-MODEL_COMMANDS: list[Callable[..., None]] = [ask, sequence, show]
-COMMANDS: list[Callable[..., None]] = [fit, reproduce, copy]
+MODEL_COMMANDS: list[Callable[..., None]] = [ask, sequence, judge, show]
+COMMANDS: list[Callable[..., None]] = [fit, simulate, recover, design, reproduce, copy]
 
 
 class _ListsReadyModels:

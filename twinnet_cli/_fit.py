@@ -10,13 +10,16 @@ import twinnet
 from twinnet_cli._options import (
     Format,
     FormatOption,
+    JobsOption,
     OutputOption,
     PlotOption,
     ReportOption,
     SeedOption,
     SetOption,
 )
+from twinnet_cli._plan_options import CriterionOption, ResumeOption, SchedulerOption, save_plan
 from twinnet_cli._print_rows import note, print_rows, print_text
+from twinnet_cli._repeated_fits import print_groups, print_intervals
 from twinnet_cli._settings import read_settings
 
 if TYPE_CHECKING:
@@ -47,6 +50,10 @@ HypothesesOption = Annotated[
         "--hypothesis", metavar="NAME", help="Take only this hypothesis, with its variants. Repeat for more."
     ),
 ]
+StartsOption = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Random starts for each fit; by default, until three agree."),
+]
 
 
 def fit(
@@ -57,18 +64,20 @@ def fit(
         bool, typer.Option("--cv", help="Also leave out each condition in turn, and score it.")
     ] = False,
     table: Annotated[Table | None, typer.Option("--table", help="Print only this table.")] = None,
+    bootstrap: Annotated[
+        int | None, typer.Option(min=2, metavar="N", help="Give intervals, from N resamples of participants.")
+    ] = None,
+    level: Annotated[float, typer.Option(metavar="P", help="The coverage of those intervals.")] = 0.95,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Fit each participant or group, and count winners.")
+    ] = None,
+    criterion: CriterionOption = None,
     settings: SetOption = None,
-    starts: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Random starts for each fit; by default, until three agree."),
-    ] = None,
+    starts: StartsOption = None,
     seed: SeedOption = 0,
-    jobs: Annotated[
-        int | None,
-        typer.Option(
-            "--jobs", "-j", metavar="N", help="Processes; -1 for one a core. By default, as needed."
-        ),
-    ] = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+    resume: ResumeOption = None,
     format: FormatOption = Format.table,
     output: OutputOption = None,
     plot: PlotOption = None,
@@ -80,11 +89,24 @@ def fit(
     chosen = read_settings(settings)
     if chosen.swept and (len(chosen.swept) > 1 or cv or table):
         raise twinnet.TwinnetError("fit sweeps one parameter at a time, and without --cv or --table")
+    if sum(map(bool, (bootstrap, by, table or chosen.swept))) > 1:
+        raise twinnet.TwinnetError("give only one of --bootstrap, --by, --table and a sweep")
+    if cv if by else criterion:
+        raise twinnet.TwinnetError(
+            "--by picks its winners by --criterion, not --cv; nothing else takes --criterion"
+        )
     loaded = fitting.load(study, data, parameters=chosen.fixed)
     names = loaded.select(hypotheses)
     for part in loaded.parts:
         note(str(part.account))
-    search: dict[str, Any] = {"seed": seed, "starts": starts, "jobs": jobs}
+    running: dict[str, Any] = {"seed": seed, "jobs": jobs, "scheduler": scheduler, "resume": resume}
+    search = running | {"starts": starts}
+
+    if by:
+        groups = loaded.fit_by(by, names, criterion, **search)
+        print_groups(groups, format, output)
+        save_plan(groups, plot, report, loaded, seed)
+        return
 
     for parameter, values in chosen.swept.items():
         using = [name for name in names if parameter in loaded.parameters(name)] or names
@@ -102,17 +124,23 @@ def fit(
         return
 
     comparison = loaded.comparison(cv or table == Table.folds, names, **search)
+    fits = list(comparison.fits.values())
+    free = [each for each in fits if each.k] or fits
+    bootstraps = [loaded.bootstrap(each, bootstrap, level, **running) for each in free] if bootstrap else []
     if table is None and format == Format.table and output is None:
         _print_summary(comparison)
-    else:
+    elif not bootstraps:
         print_rows(_table(loaded, comparison, table or Table.comparison), format, output)
+    if bootstraps:
+        print_intervals(bootstraps, format, output)
     for name in names:
         for sentence in comparison.notes(name):
             note(f"note: {name}: {sentence}")
     if plot:
-        twinnet.save_figure(fitting.plot_predictions(loaded, list(comparison.fits.values())), plot)
+        figure = fitting.plot_bootstraps(bootstraps) if bootstraps else fitting.plot_predictions(loaded, fits)
+        twinnet.save_figure(figure, plot)
     if report:
-        fitting.write_report(report, loaded, comparison)
+        fitting.write_report(report, loaded, comparison, [each.section() for each in bootstraps])
 
 
 def _table(study: "Study", comparison: "Comparison", table: Table) -> Any:

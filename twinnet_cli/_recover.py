@@ -1,0 +1,111 @@
+"""`twinnet recover`: simulate and refit many times."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+import twinnet
+from twinnet_cli._fit import DataOption, HypothesesOption, StartsOption, StudyArgument
+from twinnet_cli._options import (
+    Format,
+    FormatOption,
+    JobsOption,
+    OutputOption,
+    PlotOption,
+    ReportOption,
+    SeedOption,
+)
+from twinnet_cli._plan_options import (
+    AssumeOption,
+    CriterionOption,
+    NoDataOption,
+    ResumeOption,
+    SchedulerOption,
+    assumed_values,
+    load_study,
+    save_plan,
+)
+from twinnet_cli._print_rows import note, print_rows, print_text
+
+
+class Table(StrEnum):
+    confusion = "confusion"
+    parameters = "parameters"
+    fits = "fits"
+
+
+def recover(
+    study: StudyArgument,
+    hypotheses: HypothesesOption = None,
+    truths: Annotated[
+        list[str] | None,
+        typer.Option("--truth", metavar="NAME", help="Simulate only from this hypothesis. Repeat for more."),
+    ] = None,
+    participants: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--participants",
+            "-n",
+            metavar="N,...",
+            help="The numbers in each condition to try.  [default: 40]",
+        ),
+    ] = None,
+    repeats: Annotated[
+        int, typer.Option(min=2, metavar="N", help="Samples for each true hypothesis and number.")
+    ] = 50,
+    settings: AssumeOption = None,
+    criterion: CriterionOption = None,
+    table: Annotated[Table | None, typer.Option("--table", help="Print only this table.")] = None,
+    data: DataOption = None,
+    no_data: NoDataOption = False,
+    starts: StartsOption = None,
+    seed: SeedOption = 0,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+    resume: ResumeOption = None,
+    format: FormatOption = Format.table,
+    output: OutputOption = None,
+    plot: PlotOption = None,
+    report: ReportOption = None,
+) -> None:
+    """Simulate and refit many times: which hypothesis wins, and how well parameters come back.
+
+    \b
+    twinnet recover study.toml --set s=0.9 --set tau=0.3 --set keep=0.6 --participants 10,20,40
+    """
+    sizes = [_count(text) for listed in participants or ["40"] for text in listed.split(",")]
+    values = assumed_values(settings)
+    loaded = load_study(study, data, no_data)
+    recovery = loaded.recover(
+        truths,
+        hypotheses,
+        participants=sizes,
+        repeats=repeats,
+        parameters=values,
+        criterion=criterion,
+        seed=seed,
+        starts=starts,
+        jobs=jobs,
+        scheduler=scheduler,
+        resume=resume,
+    )
+    for sentence in recovery.assumptions:
+        note(sentence)
+    shown = table or Table.confusion
+    print_rows(
+        getattr(recovery, shown), format, output, recovery.heading if shown == Table.confusion else None
+    )
+    if table is None and format == Format.table and output is None and len(recovery.parameters):
+        print_text("\n")
+        print_rows(recovery.parameters, format, title="Estimates under the true hypothesis")
+    for sentence in recovery.notes:
+        note(f"note: {sentence}")
+    save_plan(recovery, plot, report, loaded, seed)
+
+
+def _count(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise twinnet.TwinnetError(f'--participants: "{text}" is no whole number. Write 10,20,40.') from None

@@ -1,0 +1,48 @@
+"""`twinnet simulate`: simulated participants, in the columns and codes of a study's data."""
+
+from typing import Annotated
+
+import typer
+
+import twinnet
+from twinnet_cli._fit import DataOption, StudyArgument
+from twinnet_cli._options import Format, FormatOption, OutputOption, PlotOption, ReportOption, SeedOption
+from twinnet_cli._plan_options import AssumeOption, NoDataOption, assumed_values, load_study, save_plan
+from twinnet_cli._print_rows import note, print_rows
+
+
+def simulate(
+    study: StudyArgument,
+    hypothesis: Annotated[
+        str | None,
+        typer.Option(
+            "--hypothesis", metavar="NAME", help="The hypothesis to draw from, if there are several."
+        ),
+    ] = None,
+    participants: Annotated[
+        int, typer.Option("--participants", "-n", min=1, metavar="N", help="How many in each condition.")
+    ] = 40,
+    settings: AssumeOption = None,
+    data: DataOption = None,
+    no_data: NoDataOption = False,
+    seed: SeedOption = 0,
+    format: FormatOption = Format.csv,
+    output: OutputOption = None,
+    plot: PlotOption = None,
+    report: ReportOption = None,
+) -> None:
+    """Simulate participants, as a data file that fit reads back.
+
+    \b
+    twinnet simulate order-effects --no-data --hypothesis backtracking-sequential \\
+        --set s=0.9 --set tau=0.3 --set keep=0.6 -o simulated.csv
+    """
+    values = assumed_values(settings)
+    loaded = load_study(study, data, no_data)
+    name, *others = names = loaded.select(hypothesis)
+    if others:
+        raise twinnet.TwinnetError(f"name one with --hypothesis: {twinnet.listing(names, 'or')}")
+    simulation = loaded.simulation(name, participants, seed, **values)
+    print_rows(simulation.data, format, output)
+    note(repr(simulation))
+    save_plan(simulation, plot, report, loaded, seed)
