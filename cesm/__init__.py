@@ -1,6 +1,7 @@
 """Exact scores of causes: the counterfactual effect size model and its rivals."""
 
 from cesm._judge import Judgment, UndefinedScore, compile, judge
+from cesm._plots import plot_scores, plot_sweep
 from cesm._samplers import SAMPLERS
 from cesm._scores import SCORES
 from cesm._trace import Traced, trace
@@ -14,6 +15,8 @@ __all__ = [
     "UndefinedScore",
     "compile",
     "judge",
+    "plot_scores",
+    "plot_sweep",
     "trace",
     "worlds",
 ]

@@ -1,0 +1,102 @@
+"""`twinnet judge`: scores of the causes of an effect."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+import cesm
+import twinnet
+from twinnet_cli._model_options import (
+    GivenOption,
+    MaxMemoryOption,
+    MechanismOption,
+    ModelArgument,
+    SampleSeedOption,
+    SamplesOption,
+    StabilityOption,
+    joined,
+)
+from twinnet_cli._options import EngineOption, Format, FormatOption, OutputOption, PlotOption, SetOption
+from twinnet_cli._print_results import print_results, save_plot
+from twinnet_cli._print_rows import note
+from twinnet_cli._settings import read_settings
+
+
+def judge(
+    model: ModelArgument,
+    effect: Annotated[str, typer.Option("--effect", metavar="EVENT", help="The outcome to explain.")],
+    given: GivenOption = None,
+    causes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--cause",
+            metavar="CAUSE",
+            help="A variable, or several joined by &. Repeat it for more. "
+            "By default, each ancestor of the effect whose value is known.",
+        ),
+    ] = None,
+    scores: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--score",
+            metavar="NAME",
+            help=f"{twinnet.listing(cesm.SCORES, 'or', most=50)}. Repeat it for more.  [default: cesm]",
+        ),
+    ] = None,
+    sampler: Annotated[
+        str, typer.Option("--sampler", metavar="NAME", help=f"{twinnet.listing(cesm.SAMPLERS, 'or')}.")
+    ] = "xsm",
+    normalize: Annotated[
+        str | None, typer.Option("--normalize", metavar="softmax", help="Make the causes compete.")
+    ] = None,
+    forecast: Annotated[
+        Path | None,
+        typer.Option("--forecast", metavar="FILE", help="Simulated worlds: a row each, a column per root."),
+    ] = None,
+    s: StabilityOption = None,
+    settings: SetOption = None,
+    format: FormatOption = Format.table,
+    output: OutputOption = None,
+    plot: PlotOption = None,
+    mechanism: MechanismOption = None,
+    engine: EngineOption = "compiled",
+    samples: SamplesOption = None,
+    seed: SampleSeedOption = None,
+    max_memory: MaxMemoryOption = None,
+) -> None:
+    """Print how much each cause is responsible for an effect.
+
+    \b
+    twinnet judge three-urns --effect win --given 'low & mid & high' --score cesm --score nsm
+    """
+    chosen = read_settings(settings, s=s)
+    judged = cesm.compile(
+        twinnet.load(model, mechanism=mechanism),
+        effect=effect,
+        given=joined(given),
+        causes=causes or None,
+        scores=scores or ["cesm"],
+        sampler=sampler,
+        normalize=normalize,
+        forecast=forecast,
+        engine=engine,
+        samples=samples,
+        seed=seed,
+        max_memory=max_memory,
+    )
+    values = judged(**chosen.values)
+    results = {score: values[..., index] for index, score in enumerate(judged.scores)}
+    save_plot(results, judged.causes, chosen, plot)
+    print_results(results, [{"cause": cause} for cause in judged.causes], chosen, format, output)
+
+    points = chosen.points()
+    undefined = np.flatnonzero(np.isnan(values).any(axis=(-2, -1)))
+    reasons = Counter(
+        item for at in undefined for item in judged.reasons(**chosen.fixed, **points[at]).items()
+    )
+    for ((cause, score), why), count in reasons.items():
+        where = f" at {count:,} of {len(points):,} points" if chosen.swept else ""
+        note(f"note: {score} of {cause} is undefined{where}: {why}")
