@@ -1,50 +1,92 @@
 """Halpern's modified definition (2015): an actual cause is a minimal set of variables whose change undoes the effect,
 while any others are held at their actual values."""
 
-import numpy as np
+from collections.abc import Collection, Iterable
 
 import twinnet
 from cesm._samplers import unknown_exogenous
 from cesm._scene import Scene
-from twinnet import Setting
+from twinnet import Evidence, Setting
 
-MOST_VARIABLES = 20
+MOST_CANDIDATES = 200  # sets tried for one cause; the problem is harder than NP in general
+_FIRST_CHANGE = 2  # before it, a selector's states let the variable follow its equation, and hold it
 
 
 def part_of_actual_cause(scene: Scene) -> list[bool]:
     """Return, for each cause, whether one such set holds all of its variables."""
-    worlds, model = scene.worlds.branch(), scene.worlds.model
-    if isinstance(hidden := twinnet.nearest(worlds, scene.involved(), scene.evidence, scene.engine), str):
-        raise unknown_exogenous(hidden)
-    named = {name for cause in scene.causes for name in cause.names}
-    names = [name for name in model.ancestors(*scene.effect) if name not in scene.effect]
-    names += [name for name in scene.effect if name in named]
-    if len(names) > MOST_VARIABLES:
-        raise twinnet.LimitError(
-            f"actual_cause weighs every set of the effect's ancestors, and {len(names)} are past the limit of "
-            f"{MOST_VARIABLES}. pivotality has no such limit."
+    search = _Search(scene)
+    return [search.in_minimal_set(cause.label, cause.names) for cause in scene.causes]
+
+
+class _Search:
+    """Finds the smallest set that needs the cause, and rules out any smaller set inside it, until there is none."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._worlds, model = scene, scene.worlds.branch(), scene.worlds.model
+        worlds, named = self._worlds, {name for cause in scene.causes for name in cause.names}
+        if isinstance(
+            hidden := twinnet.nearest(worlds.branch(), scene.involved(), scene.evidence, scene.engine), str
+        ):
+            raise unknown_exogenous(hidden)
+        names = [name for name in model.ancestors(*scene.effect) if name not in scene.effect]
+        names += [name for name in scene.effect if name in named]
+        actual = twinnet.settled(
+            worlds, [worlds.state(name, worlds.actual) for name in names], scene.evidence, scene.engine
         )
-    actual = twinnet.settled(
-        worlds, [worlds.state(name, worlds.actual) for name in names], scene.evidence, scene.engine
-    )
-    settings, changed = [], []
-    for name, place in zip(names, actual, strict=True):
-        places = (None, place, *(other for other in range(len(model.states(name))) if other != place))
-        selector = worlds.selector(len(places))
-        settings.append(Setting(name, places, selector.node))
-        changed.append(worlds.among(selector, range(2, len(places))))
-    undone = twinnet.Evidence([worlds.holds(scene.effect, worlds.world(None, settings)).node, 0])
-    undoes = twinnet.possible(worlds, changed, [*scene.evidence, undone], scene.engine).reshape(
-        [2] * len(names)
-    )
-    within, smaller = undoes, np.zeros_like(undoes)
-    for axis in range(len(names)):
-        within = np.logical_or.accumulate(within, axis)
-    for axis in range(len(names)):
-        np.moveaxis(smaller, axis, 0)[1:] |= np.moveaxis(within, axis, 0)[:1]
-    minimal = np.argwhere(undoes & ~smaller)
-    return [
-        set(cause.names) <= set(names)
-        and bool(minimal[:, [names.index(name) for name in cause.names]].all(axis=1).any())
-        for cause in scene.causes
-    ]
+        self._marks = worlds.circuit.constant([2.0] * len(names))
+        self._settings: dict[str, Setting] = {}
+        self._changed: dict[str, int] = {}
+        for number, (name, place) in enumerate(zip(names, actual, strict=True)):
+            others = [other for other in range(len(model.states(name))) if other != place]
+            selector = worlds.selector(
+                worlds.circuit.concatenate([1.0, 1.0, self._marks[[number] * len(others)]])
+            )
+            self._settings[name] = Setting(name, (None, place, *others), selector.node)
+            self._changed[name] = worlds.among(selector, range(_FIRST_CHANGE, selector.size)).node
+        self._minimal: list[set[str]] = []
+        self._matters: dict[str, bool] = {}
+
+    def in_minimal_set(self, label: str, cause: tuple[str, ...]) -> bool:
+        inside: list[set[str]] = []
+        while not any(found.issuperset(cause) for found in self._minimal):
+            if len(inside) == MOST_CANDIDATES:
+                problem = f'actual_cause tried the limit of {MOST_CANDIDATES} sets of variables for "{label}"'
+                raise twinnet.LimitError(f"{problem}, and found no answer. pivotality has no such limit.")
+            idle = [name for name, matters in self._matters.items() if not matters]
+            if (
+                not self._changed.keys() >= set(cause)
+                or (candidate := self._smallest(cause, idle, inside)) is None
+            ):
+                return False
+            smallest = self._smallest((), self._changed.keys() - candidate, []) or candidate
+            self._minimal.append(smallest)
+            inside.append(smallest)
+            for name in candidate - smallest - self._matters.keys():
+                self._matters[name] = self._smallest((name,), (), []) is not None
+        return True
+
+    def _smallest(
+        self, needed: tuple[str, ...], unchanged: Iterable[str], not_all: Collection[set[str]]
+    ) -> set[str] | None:
+        """Return a smallest set whose change undoes the effect, or None.
+
+        It holds the `needed` variables, and fails with the first of them held. It holds no set in `not_all` whole.
+        """
+        worlds, effect, settings = self._worlds.branch(), self._scene.effect, tuple(self._settings.values())
+        events = [(worlds.holds(effect, worlds.world(None, settings)).node, 0)]
+        events += [(self._changed[name], 1) for name in needed] + [
+            (self._changed[name], 0) for name in unchanged
+        ]
+        for names in not_all:
+            whole = [number for name, node in self._changed.items() if name in names for number in (node, 1)]
+            events.append((worlds.all_of(whole).node, 0))
+        for name in needed[:1]:
+            held = Setting(name, self._settings[name].places[1:2])
+            events.append((worlds.holds(effect, worlds.world(None, (held, *settings))).node, 1))
+        evidence = [*self._scene.evidence, Evidence([number for event in events for number in event])]
+        changed = twinnet.fewest(worlds, self._marks, evidence, self._scene.engine)
+        return (
+            None
+            if changed is None
+            else {name for name, yes in zip(self._changed, changed, strict=True) if yes}
+        )

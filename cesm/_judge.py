@@ -115,7 +115,7 @@ def compile(
     inputs: dict[str, Operand] = {
         name: circuit.input(name, value) for name, value in {**model.parameters, **values}.items()
     }
-    defaults = dict.fromkeys(SCORES[name].s for name in score_names(scores))
+    defaults = dict.fromkeys(SCORES[name].imagined_at for name in score_names(scores))
     names = (
         {}
         if "s" in inputs

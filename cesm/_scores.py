@@ -77,11 +77,16 @@ class Need(NamedTuple):
 
 
 class Score(NamedTuple):
-    """`s` is the default stability. Scores that have none still use it for the sign of Δp under softmax."""
+    """`s` is the default stability, if the score has one."""
 
     formula: Formula
-    s: float
+    s: float | None
     needs: tuple[Need, ...] = ()
+
+    @property
+    def imagined_at(self) -> float:
+        """The stability of its imagined worlds, which softmax reads the sign of Δp from even if the score has none."""
+        return CESM_S if self.s is None else self.s
 
 
 _CAUSE = Need(lambda p: p.cause.variance, "no imagined world changes the cause")
@@ -104,9 +109,9 @@ SCORES = {
     "sufficiency": Score(sufficiency, NSM_S, (_NEITHER,)),
     "nsm": Score(nsm, NSM_S, (_CAUSE, _NEITHER)),
     "nsm_unconditional": Score(nsm_unconditional, NSM_S, (_CAUSE,)),
-    "pivotality": Score(pivotality, CESM_S),
-    "criticality": Score(criticality, CESM_S, (_FALSE, _REACHED)),
-    "actual_cause": Score(actual_cause, CESM_S),
+    "pivotality": Score(pivotality, None),
+    "criticality": Score(criticality, None, (_FALSE, _REACHED)),
+    "actual_cause": Score(actual_cause, None),
 }
 
 

@@ -78,7 +78,7 @@ def trace(
     traced = Traced(tuple(cause.label for cause in scene.causes), {}, {}, {})
     for name in names:
         score = SCORES[name]
-        if (key := None if "s" in scene.worlds.scope else score.s) not in by_stability:
+        if (key := None if "s" in scene.worlds.scope else score.imagined_at) not in by_stability:
             s = circuit.quantity(scene.worlds.scope["s"] if key is None else stability(key))
             twinnet.stability_complement(s)  # checks it, whether or not this score uses it
             by_stability[key] = Imagined(scene, SAMPLERS[sampler], s, wrap)

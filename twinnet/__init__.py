@@ -9,7 +9,7 @@ from twinnet._engines._choice import ENGINES, Engine
 from twinnet._errors import LimitError, TwinnetError, listing, suggestion, unknown
 from twinnet._events import mentioned, observed
 from twinnet._figures import bar_style, figure_bytes, figure_format, new_figure, save_figure, series_style
-from twinnet._infer import joint, nearest, possible, settled
+from twinnet._infer import fewest, joint, nearest, settled
 from twinnet._language._conditions import Condition, condition_text
 from twinnet._language._formula import formula_names
 from twinnet._language._parse import parse, quote
@@ -62,6 +62,7 @@ __all__ = [
     "condition_text",
     "csv_text",
     "draw",
+    "fewest",
     "figure_bytes",
     "figure_format",
     "formula_names",
@@ -78,7 +79,6 @@ __all__ = [
     "parse",
     "plot_results",
     "plot_sweep",
-    "possible",
     "quote",
     "read_table",
     "read_toml",

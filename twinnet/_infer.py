@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from twinnet._engines._choice import Engine
+from twinnet._engines._compiled import eliminate
 from twinnet._errors import LimitError, TwinnetError
 from twinnet._factors import BYTES_PER_ENTRY, Factors, propagated
 from twinnet._kernels._arithmetic import ZERO
+from twinnet._kernels._fewest import lightest_term
 from twinnet._kernels._gates import FALSE
-from twinnet._kernels._jit import Floats
+from twinnet._kernels._jit import Code, Floats, Ints
 from twinnet._kernels._tabulate import UNKNOWN
 from twinnet._limits import too_large
 from twinnet._quantity import Quantity
@@ -28,7 +29,10 @@ def factors_of(
         outcomes *= size
     if (need := outcomes * (1 + worlds.throws) * BYTES_PER_ENTRY) > engine.max_memory:
         raise too_large(
-            "a table of these outcomes", need, engine.max_memory, "Ask about fewer variables at once."
+            "a table of these outcomes",
+            need,
+            engine.max_memory,
+            "Ask about fewer variables at once, or raise max_memory.",
         )
     roots = [target.node for target in targets] + worlds.switches
     return propagated(worlds.graph(), roots, _pairs(evidence), engine.max_memory).factors(strides), outcomes
@@ -45,12 +49,18 @@ def joint(
     return weights / weights[:outcomes].sum().possible(partial(_impossible, worlds, evidence, engine))
 
 
-def possible(
-    worlds: Worlds, targets: Sequence[Target], evidence: Sequence[Evidence], engine: Engine
-) -> NDArray[np.bool_]:
-    """Return where `joint` can be above 0, for some values of the parameters. This is logic, and runs no circuit."""
-    return np.not_equal(
-        _weights(worlds, targets, evidence, Engine(max_memory=engine.max_memory))[0].numbers, ZERO
+def fewest(
+    worlds: Worlds, marks: Quantity, evidence: Sequence[Evidence], engine: Engine
+) -> list[bool] | None:
+    """Return which of some selectors' weights, `marks`, a world takes that fits the evidence with the fewest of them.
+
+    Return None if no world fits. This is logic, so it needs no run of the circuit, and no choice of engine.
+    """
+    code, (root,) = _planned(worlds, evidence, engine)
+    return (
+        None
+        if root == ZERO
+        else list(lightest_term(code, worlds.circuit.size, int(root), marks.numbers) != 0)
     )
 
 
@@ -66,7 +76,7 @@ def settled(
     worlds = worlds.branch()
     try:
         seen = [worlds.seeing_each(target) for target in unsure]
-        found = possible(worlds, [], [*evidence, *seen], engine)
+        found = _planned(worlds, [*evidence, *seen], engine)[1] != ZERO
     except LimitError:
         if engine.name != "sample":
             raise
@@ -99,6 +109,11 @@ def nearest(worlds: Worlds, names: Iterable[str], evidence: Sequence[Evidence], 
     prior, actual = worlds.prior.or_vanishing(), equations.nodes[equations.draws, 4]
     actual[list(owners)] = first + np.array(values, np.int64)
     return worlds.link(1.0, (1.0 / prior[actual]).as_change(), prior)
+
+
+def _planned(worlds: Worlds, evidence: Sequence[Evidence], engine: Engine) -> tuple[Code, Ints]:
+    factors, _ = factors_of(worlds, [], evidence, engine)
+    return eliminate(worlds.circuit, factors, 1, worlds.throws, engine.max_memory)
 
 
 def _pairs(evidence: Sequence[Evidence]) -> list[int]:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twinnet._errors import TwinnetError, unknown
+from twinnet._errors import TwinnetError, listing, unknown
 from twinnet._kernels._arithmetic import KIND_BITS, KIND_MASK, SUPPLIED
 from twinnet._kernels._jit import Code, Floats
 from twinnet._kernels._run import LANES, PASSED, run_lanes, run_one
@@ -74,34 +74,36 @@ class Program:
 
     def arrange(self, values: Mapping[str, ArrayLike]) -> Floats:
         """Return array[..., input] from values by name."""
-        inputs, batched = self.defaults.copy(), []
+        inputs, batched = self.defaults.copy(), {}
         for name, value in values.items():
             if name not in self.places:
                 raise unknown("parameter", name, self.places)
-            place = self.places[name]
             if isinstance(value, float) and math.isfinite(value):
-                inputs[place] = value
+                inputs[self.places[name]] = value
             else:
-                array = finite(name, value)
-                batched.append((place, array, array.shape[: -1 if isinstance(place, slice) else None]))
-                inputs[place] = 0.0
+                inputs[self.places[name]], batched[name] = 0.0, value
         if math.isnan(inputs.sum()):
             name = next(name for name, place in self.places.items() if np.isnan(inputs[place]).any())
             raise TwinnetError(f"{name} has no default: give it a value")
         if batched:
-            try:
-                shape = np.broadcast_shapes(*(shape for _, _, shape in batched))
-            except ValueError:
-                shapes = ", ".join(f"{name} {np.shape(value)}" for name, value in values.items())
-                raise TwinnetError(f"these shapes do not broadcast together: {shapes}") from None
-            if (size := 8 * math.prod(shape) * (len(inputs) + self.outputs)) > MAX_MEMORY:
-                raise too_large(
-                    f"a grid of {math.prod(shape):,} points", size, MAX_MEMORY, "Run it in parts."
-                )
-            inputs = np.tile(inputs, (*shape, 1))
-            for place, array, _ in batched:
-                inputs[..., place] = array
+            inputs = np.tile(inputs, (*self._shape(batched), 1))
+            for name, value in batched.items():
+                inputs[..., self.places[name]] = finite(name, value)
         return inputs
+
+    def _shape(self, values: Mapping[str, ArrayLike]) -> tuple[int, ...]:
+        """Return the shape that the values broadcast to, if a grid of that shape is within the limit."""
+        try:
+            shapes = [
+                np.shape(value)[: -1 if isinstance(self.places[name], slice) else None]
+                for name, value in values.items()
+            ]
+            shape = np.broadcast_shapes(*shapes)
+        except ValueError:
+            raise TwinnetError(f"the shapes of {listing(values)} do not broadcast together") from None
+        if (size := 8 * math.prod(shape) * (2 * len(self.defaults) + self.outputs)) > MAX_MEMORY:
+            raise too_large(f"a grid of {math.prod(shape):,} points", size, MAX_MEMORY, "Run it in parts.")
+        return shape
 
     def at(self, vector: ArrayLike) -> Floats:
         """Return the outputs for one value of every input. This is the quickest call."""

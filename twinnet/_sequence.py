@@ -109,7 +109,7 @@ def _intervening(
     chances = []
     for asked, question in enumerate(questions):
         own = Worlds(worlds.model, worlds.circuit, worlds.scope)
-        selectors = [own.selector(3) for _ in range(asked)]
+        selectors = [own.selector(own.circuit.constant([1, 1, 1])) for _ in range(asked)]
         kept = [
             _as_setting(own, earlier, selector.node)
             for earlier, selector in zip(questions, selectors, strict=False)

@@ -210,9 +210,9 @@ class Worlds:
         self.switches.append(self._choice([ONE, *range(-first, -first - throws, -1)]))
         return self.switches[-1]
 
-    def selector(self, size: int) -> Target:
-        """Return a switch to be asked about as a target, all of whose states weigh the same."""
-        return Target(self._choice([ONE] * size), size)
+    def selector(self, weights: Quantity) -> Target:
+        """Return a switch whose states have these weights, to be asked about as a target or searched over."""
+        return Target(self._choice(weights.numbers.tolist()), len(weights))
 
     def value(self, name: str, world: World) -> Value:
         """Return what a variable stands for in a world."""

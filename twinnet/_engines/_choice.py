@@ -61,7 +61,9 @@ class Engine:
     def weights(self, circuit: Circuit, factors: Factors, outcomes: int, throws: int) -> Quantity:
         """Return the weight of each outcome, and then the same under each throw, up to one common factor."""
         if self.name == "compiled":
-            return eliminate(circuit, factors, outcomes, throws, self.max_memory)
+            code, numbers = eliminate(circuit, factors, outcomes, throws, self.max_memory)
+            circuit.extend(code)
+            return Quantity(circuit, numbers)
         return self._supplied(
             circuit, factors, partial(self._under_throws, outcomes, throws), (1 + throws) * outcomes
         )

@@ -11,7 +11,6 @@ from twinnet._kernels._jit import Code, Ints, Rows
 from twinnet._kernels._join import join
 from twinnet._kernels._order import FORWARD, LEAST_FILL, LIGHTEST, SPARSEST, order
 from twinnet._limits import too_large
-from twinnet._quantity import Quantity
 
 _RULES = [
     (LIGHTEST, 0),
@@ -34,8 +33,11 @@ class _Order:
     into: Rows
 
 
-def eliminate(circuit: Circuit, factors: Factors, outcomes: int, throws: int, max_memory: float) -> Quantity:
-    """Return the weight of each outcome, and then the same under each throw of a switch."""
+def eliminate(
+    circuit: Circuit, factors: Factors, outcomes: int, throws: int, max_memory: float
+) -> tuple[Code, Ints]:
+    """Return instructions to follow the circuit's own, and the numbers that will hold the weight of each outcome,
+    and then the same under each throw of a switch."""
 
     def attempt(plan: _Order, room: int) -> tuple[Code, Ints] | None:
         code, table = np.empty((room, 4), np.uint32), np.zeros((outcomes, 1 + throws), np.int64)
@@ -59,8 +61,7 @@ def eliminate(circuit: Circuit, factors: Factors, outcomes: int, throws: int, ma
         result = within_memory(
             lambda room: attempt(best, room), estimate, 3 * estimate, max_memory, "an exact answer", _WAY_OUT
         )
-    circuit.extend(result[0])
-    return Quantity(circuit, result[1].T.ravel())
+    return result[0], result[1].T.ravel()
 
 
 def _cheapest(factors: Factors, once: bool) -> _Order:

@@ -17,7 +17,7 @@ from twinnet._limits import too_large
 
 _MOST_MERGED = 4096  # entries of a table that has absorbed an unnamed parent
 _LEAST_EVIDENCE = 1e-280  # below this, pgmpy's products lose digits
-_WAY_OUT = 'Use the engine "compiled", whose tables are sparse.'
+_WAY_OUT = 'Raise max_memory, or use the engine "compiled", whose tables are sparse.'
 
 
 @cache

@@ -72,7 +72,12 @@ def weigh_every_world(
         worlds = min(worlds, max(_FEW_WORLDS, live))
     estimate = most * _ENTRIES_PER_WORLD * 2
     return within_memory(
-        attempt, estimate, math.inf, max_memory, "a table of all the worlds", 'Use the engine "compiled".'
+        attempt,
+        estimate,
+        math.inf,
+        max_memory,
+        "a table of all the worlds",
+        'Raise max_memory, or use the engine "compiled".',
     )
 
 

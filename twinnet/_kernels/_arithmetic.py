@@ -21,7 +21,7 @@ KIND_BITS = 5
 KIND_MASK = 2**KIND_BITS - 1
 (
     MULTIPLY_ADD,  # a + x·y
-    CHAIN,  # the same, but a wherever x is 0: an unused branch leaves no NaN in a gradient
+    CHAIN,  # the same, but a wherever x or y is 0: an unused branch leaves no NaN in a gradient
     CONSTANT,
     SUPPLIED,  # a constant that is filled in before each run
     INPUT,
@@ -127,7 +127,7 @@ def _normal_cdf(x: float) -> tuple[float, float]:
 def apply(kind: int, ma: float, ea: float, mx: float, ex: float, my: float, ey: float) -> tuple[float, float]:
     """Return the result of an arithmetic instruction, with its mantissa perhaps out of range."""
     if kind <= CHAIN:
-        return (ma, ea) if kind == CHAIN and mx == 0 else multiply_add(ma, ea, mx, ex, my, ey)
+        return (ma, ea) if kind == CHAIN and (mx == 0 or my == 0) else multiply_add(ma, ea, mx, ex, my, ey)
     if kind == DIVIDE:
         return mx / my if my != 0 else math.nan, ex - ey
     if kind == DIFFERENCE:

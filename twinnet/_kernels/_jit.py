@@ -1,7 +1,9 @@
 """How kernels are compiled, and the array types that they pass."""
 
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -15,11 +17,15 @@ Flags: TypeAlias = NDArray[np.int8]
 Code: TypeAlias = NDArray[np.uint32]
 F = TypeVar("F", bound=Callable[..., Any])
 
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
     """Return `function` compiled for calls from Python, and cached on disk between runs."""
+    function.__qualname__ += (
+        f"_{_SOURCES:08x}"  # names the cache, which would miss a change to a part in another file
+    )
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
         compiled.enable_caching()

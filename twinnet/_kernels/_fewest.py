@@ -1,0 +1,26 @@
+"""Read an elimination as a search: which marked weights does its term with the fewest marks hold?"""
+
+import numpy as np
+
+from twinnet._kernels._jit import Code, Flags, Ints, kernel
+
+
+@kernel
+def lightest_term(code: Code, base: int, root: int, marks: Ints) -> Flags:
+    """Return, for each of the numbers `marks`, whether that term of `root` has it as a factor.
+
+    Row i of `code` is a + x·y, and computes number base + i. Number 0 is the empty sum.
+    """
+    count, held = np.zeros(base + len(code), np.int64), np.zeros(base + len(code), np.int8)
+    for mark in marks:
+        count[mark] = 1
+    for i in range(len(code)):
+        product = count[code[i, 2]] + count[code[i, 3]]
+        count[base + i] = min(product, count[code[i, 1]]) if code[i, 1] else product
+    held[root] = 1
+    for i in range(len(code) - 1, -1, -1):
+        if held[base + i] and code[i, 1] and count[code[i, 1]] == count[base + i]:
+            held[code[i, 1]] = 1
+        elif held[base + i]:
+            held[code[i, 2]] = held[code[i, 3]] = 1
+    return held[marks]
