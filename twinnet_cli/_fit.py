@@ -100,7 +100,7 @@ def fit(
     for part in loaded.parts:
         note(str(part.account))
     running: dict[str, Any] = {"seed": seed, "jobs": jobs, "scheduler": scheduler, "resume": resume}
-    search = running | {"starts": starts}
+    search: dict[str, Any] = running | {"starts": starts}
 
     if by:
         groups = loaded.fit_by(by, names, criterion, **search)
