@@ -6,7 +6,17 @@ from importlib import import_module
 from benchmarks import page
 from benchmarks.measure import Result, Skipped
 
-BENCHMARKS = ["first_answer", "new_parameters", "networks", "causes", "likelihood", "startup", "monte_carlo"]
+BENCHMARKS = [
+    "first_answer",
+    "new_parameters",
+    "networks",
+    "causes",
+    "likelihood",
+    "startup",
+    "monte_carlo",
+    "large_data",
+    "survey",
+]
 
 
 def main() -> None:

@@ -147,8 +147,8 @@ def run(seed: int) -> Result:
         f"As s nears 1, almost no imagined world meets the premise. {RUNS} runs of 100,000 samples:": [
             near_one(s, rng) for s in (0.5, 0.9, 0.99, 0.999, 0.9999, 0.99999, 1)
         ],
-        f"Noise moves a fitted s. On a grid of 0.01, exact scores fit Studies 2 and 3 best at s = {exact:.2f}."
-        f" {RUNS} fits to sampled scores:": [noisy_fits(samples, rng) for samples in SAMPLES[:3]],
+        f"Noise moves a fitted s. In steps of 0.01, exact scores fit Studies 2 and 3 at s = {exact:.2f}."
+        f" {RUNS} fits to sampled scores:": [noisy_fits(n, rng) for n in SAMPLES[:3]],
     }
     return Result(
         [needs(name, measured) for name, measured in curves.items()], figure=plot(curves), more=more

@@ -66,7 +66,7 @@ def hardware(seed: int) -> str:
         f"{name} {version(name)}" for name in ("numpy", "numba", "pyAgrum", "PySDD", "pgmpy")
     )
     return (
-        f"Measured with seed {seed} on {os.cpu_count()} cores of {named[1] if named else platform.machine()}, "
+        f"Run with seed {seed} on {os.cpu_count()} cores of {named[1] if named else platform.machine()}, "
         f"under {platform.system()}, with Python {platform.python_version()}, {libraries}.\n"
     )
 

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import defaultdict
 from fractions import Fraction
+from functools import cached_property
 
 from oracle import EPSILON, assignments, exact
 
@@ -178,23 +179,28 @@ class Judge:
         return 1 / (1 + min(pivotal)) if pivotal else 0
 
     def criticality(self, cause):
-        cause, effect = dict.fromkeys(cause, 1), dict.fromkeys(self.effect, 1)
+        cause, effect = (
+            {name: 1 if self.states(name) == {0, 1} else value for name, value in event.items()}
+            for event in (cause, self.effect)
+        )
         return 1 - self.without(self.prior, effect, cause, self.prior) / self.chance(
             self.prior, effect, cause
         )
 
-    def actual_cause(self, cause):
-        """Halpern (2015): a smallest set whose change undoes the effect, with some others held fixed."""
-        world = self.known_world()
+    @cached_property
+    def actual_causes(self):
+        """Halpern (2015): the minimal sets whose change undoes the effect, with some others held fixed."""
+        world, found = self.known_world(), []
         values = self.oracle.solve(world)
         names = [name for name in values if name not in self.effect]
-        enough = [
-            changed
-            for changed in subsets(names)
-            if any(
+        for changed in subsets(names):
+            if not any(smaller < changed for smaller in found) and any(
                 not self.meets(self.effect, world, do | {name: values[name] for name in held})
                 for do in self.changes(list(changed))
                 for held in subsets([name for name in names if name not in changed])
-            )
-        ]
-        return any(set(cause) <= found and not any(other < found for other in enough) for found in enough)
+            ):
+                found.append(changed)
+        return found
+
+    def actual_cause(self, cause):
+        return any(set(cause) <= found for found in self.actual_causes)

@@ -47,14 +47,14 @@ def test_a_value_written_with_a_cause_or_the_effect_joins_the_evidence():
         ({"scores": ["cesn"]}, "cesm"),
         ({"scores": []}, "score"),
         ({"sampler": "whole_world"}, "whole-world"),
-        ({"sampler": "minimal", "s": 0.5}, "minimal"),
+        ({"sampler": "minimal", "given": "low & mid"}, "exogenous"),
         ({"normalize": "sum"}, "softmax"),
         ({"s": 1.5}, r"\bs\b"),
         ({"parameters": {"p_lo": 0.5}}, "p_low"),
         ({"scores": ["pivotality"], "engine": "pgmpy"}, "compiled"),
         ({"forecast": pd.DataFrame({"low": [0.5, 1.5]})}, "low"),
-        ({"forecast": pd.DataFrame({"low": [0.5, np.nan]})}, "low"),
-        ({"forecast": pd.DataFrame({"low": []})}, "forecast"),
+        ({"forecast": pd.DataFrame({"low": [0.5, np.nan], "mid": [1, 0]})}, "low"),
+        ({"forecast": pd.DataFrame({"low": []})}, "no rows"),
         ({"forecast": pd.DataFrame({"win": [1]})}, "win"),
         ({"forecast": pd.DataFrame({"high": [1]}), "given": "low & mid"}, "high"),
     ],
@@ -73,12 +73,10 @@ def test_an_undefined_score_is_missing_with_its_reason():
     assert list(found.attrs["reasons"]) == ["a, cesm"]
 
 
-@pytest.mark.parametrize(
-    "ask", [{"scores": ["pivotality"]}, {"scores": ["actual_cause"]}, {"sampler": "minimal"}]
-)
-def test_counting_changes_needs_the_exogenous_values(ask):
+@pytest.mark.parametrize("score", ["pivotality", "actual_cause"])
+def test_counting_changes_needs_the_exogenous_values(score):
     with pytest.warns(cesm.UndefinedScore, match="exogenous"):
-        found = cesm.judge(twinnet.load("firing-squad"), effect="D", given="A & B & C & D", **ask)
+        found = cesm.judge(twinnet.load("firing-squad"), effect="D", given="A & B & C & D", scores=[score])
     assert found.isna().all(axis=None)
 
 
@@ -121,6 +119,6 @@ def test_fewest_changes_in_a_vote_of_51():
     assert found.loc["v0", "correlation"] == pytest.approx((e - c * e) / math.sqrt(c * (1 - c) * e * (1 - e)))
 
 
-def test_actual_causes_in_a_vote_of_51():
+def test_every_aye_in_a_vote_of_51_is_part_of_an_actual_cause():
     found = cesm.judge(**majority(51, 30), scores=["actual_cause"])
     assert found["actual_cause"].tolist() == [1] * 30 + [0] * 21

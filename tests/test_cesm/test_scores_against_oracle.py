@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from oracle_scores import DEFAULT_S, SCORES, Judge
-from random_models import EXTREME, judgments, seeded, specs
+from random_models import EXTREME, Spec, judgments, names, seeded, specs
 
 import cesm
 
@@ -18,13 +18,13 @@ KNOWN = judgments(specs(EXTREME, counts=False, noise=False)).filter(
 )
 
 
-def check(case, scores, s=None, sampler="xsm", forecast=None, engine="compiled"):
+def check(case, scores, s=None, sampler="xsm", forecast=None, engine="compiled", effect="z"):
     spec, evidence, causes = case
-    judge = Judge(spec.oracle(), "z", evidence, sampler, forecast)
+    judge = Judge(spec.oracle(), effect, evidence, sampler, forecast)
     table = forecast and pd.DataFrame(forecast)
     found = cesm.judge(
         spec.model(),
-        effect="z",
+        effect=effect,
         given=evidence,
         causes=causes,
         scores=scores,
@@ -58,6 +58,14 @@ def test_limits_at_full_stability_and_at_priors_of_zero_and_one(sampler, case, s
     check(case, GRADED, s, sampler)
 
 
+@seeded(40)
+@given(KNOWN, st.data())
+def test_plural_and_many_valued_effects_with_causes_anywhere_in_the_graph(case, data):
+    spec, evidence, _ = case
+    effects = data.draw(names(spec.variables, most=2))
+    check((spec, evidence, sorted(set(spec.variables) - set(effects))), SCORES, effect=" & ".join(effects))
+
+
 @seeded(50)
 @given(KNOWN)
 def test_the_minimal_sampler(case):
@@ -70,8 +78,21 @@ def test_pivotality_and_actual_causes(case):
     check(case, ["pivotality", "actual_cause"])
 
 
+@seeded(60)
+@given(st.randoms(use_true_random=True))
+def test_actual_causes_along_many_paths(random):
+    variables = dict.fromkeys("abc", 0.5)
+    for name in "vwxyz":
+        form = random.choice(["{} & {}", "{} | {}", "{} & {} | {}", "xor({}, {})", "({}) + ({}) + ({}) >= 2"])
+        parents = random.sample(list(variables)[-4:], 3)
+        variables[name] = form.format(*(random.choice(["", "", "!"]) + parent for parent in parents))
+    evidence = ", ".join(f"{root} = {random.randrange(2)}" for root in "abc")
+    causes = [*"abcvwxy", " & ".join(random.sample("abcvwxy", 2))]
+    check((Spec(variables, {}, {}), evidence, causes), ["actual_cause", "pivotality"])
+
+
 @seeded(50)
-@given(judgments(specs(EXTREME, counts=False, tables=False)))
+@given(judgments(specs(EXTREME, counts=False)))
 def test_criticality(case):
     check(case, ["criticality"])
 
@@ -87,7 +108,7 @@ def test_the_other_exact_engines(engine, case):
 @pytest.mark.parametrize("sampler", ["xsm", "whole-world"])
 @seeded(30)
 @given(
-    case=judgments(specs(tables=False)).filter(lambda case: "b =" in case[1]),
+    case=judgments(specs(counts=False, tables=False)).filter(lambda case: "b =" in case[1]),
     forecast=st.lists(
         st.fixed_dictionaries(dict.fromkeys("ab", st.sampled_from([0, 1, 0.3]))), min_size=1, max_size=4
     ),

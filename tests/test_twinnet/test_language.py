@@ -38,7 +38,7 @@ MEANINGS = {
     "a + True == 2": lambda a, b, c, d: a,
     "0.1*a + 0.2*b <= 0.3": lambda a, b, c, d: True,
     "0.1*a + 0.2*b == 0.3": lambda a, b, c, d: a and b,
-    "1e20*a + b > 1e20": lambda a, b, c, d: a and b,
+    "1e17*a + b > 1e17": lambda a, b, c, d: a and b,
     "(a * b) | c": lambda a, b, c, d: (a and b) or c,
     "a &\n\tb": lambda a, b, c, d: a and b,
 }

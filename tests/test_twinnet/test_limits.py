@@ -12,7 +12,7 @@ import twinnet
 # Everything is loaded first. Then the job may add 500 MB, and 5 s of processor time: 2 s on a quiet machine.
 CAPPED = """
 import itertools, resource, sys, time
-import pandas, pgmpy.inference
+import numpy, pandas, pgmpy.inference
 import cesm, twinnet
 from twinnet import Model, Twin
 
@@ -20,7 +20,8 @@ cesm.judge(twinnet.load("three-urns"), effect="win", given="low & mid & high")
 wide = Model({f"x{i}": 0.5 for i in range(60)} | {"e": " + ".join(f"x{i}" for i in range(60)) + " > 30"})
 pairs = {f"y{i}_{j}": f"xor(x{i}, x{j}) | flip(0.1)" for i, j in itertools.combinations(range(45), 2)}
 tangled, seen = wide.replace(variables=pairs), dict.fromkeys(pairs, 1)
-weights = " + ".join(f"{3**i}*x{i}" for i in range(60))
+weights = " + ".join(f"{3 ** (i // 2) + i % 2}*x{i}" for i in range(60))
+grid = numpy.linspace(0, 1, 10**6)
 held = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (held + 500_000_000,) * 2)
 for job in sys.argv[1:]:
@@ -36,15 +37,15 @@ for job in sys.argv[1:]:
 WAYS_OUT = {
     "tangled.probability('x0', given=seen)": "max_memory",
     "Twin(tangled, 'backtracking').probability('x0', given=seen, suppose='!y0_1')": "sample",
-    "tangled.probability('x0', given=seen, engine='pgmpy')": "max_memory",
-    "wide.probability('e', engine='enumerate')": "compiled",
-    "wide.probability('e', engine='sample', samples=10**12)": "samples",
-    "cesm.worlds(wide, given='e')": "max_memory",
-    "Twin(wide).distribution([f'x{i}' for i in range(60)])": "max_memory",
-    "Model(dict(wide.variables) | {'n': weights}).probability('n * n > n')": "max_memory",
+    "tangled.probability('x0', given=seen, engine='pgmpy')": "compiled",
+    "tangled.probability('x0', given=seen, engine='enumerate')": "compiled",
+    "cesm.worlds(wide, given='e')": "fewer",
+    "Twin(wide).distribution([f'x{i}' for i in range(60)])": "fewer",
+    "Model(dict(wide.variables) | {'n': weights}).probability('n > 10e13')": "max_memory",
     "Twin(wide).sequence([f'x{i}' for i in range(11)], tau=1, keep=0.5)": "10",
     "wide.probability('(' * 101 + 'e' + ')' * 101)": "100",
     "Model({'a': 'flip(' + 'exp(' * 100_000 + '0' + ')' * 100_001})": "100",
+    "Twin(twinnet.load('three-urns')).compile('win')(p_low=grid, p_mid=grid[:, None])": "memory",
     "twinnet.load('large.toml')": "50 MB",
     "twinnet.load('large.bif')": "50 MB",
     "twinnet.load('large.bif.gz')": "50 MB",

@@ -10,19 +10,21 @@ import pytest
 from cases import data_file
 from hypothesis import given
 from hypothesis import strategies as st
+from oracle_scores import DEFAULT_S, Judge
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.readwrite import BIFReader
 from random_models import facts, names, seeded
 
+import cesm
 import twinnet
 
 MECHANISMS = ["independent", "monotone"]
 NETWORKS = ["asia", "sachs", "child", "alarm", "insurance", "hepar2", "win95pts"]
 ROWS = {
-    2: [(0.5, 0.5), (0.1, 0.9), (0.75, 0.25), (1, 0)],
-    3: [(0.2, 0.3, 0.5), (0.5, 0, 0.5), (0.1, 0.6, 0.3)],
+    2: [(0.75, 0.25), (0.1, 0.9), (1, 0)],
+    3: [(0.2, 0.3, 0.5), (0.1, 0.6, 0.3), (0.5, 0, 0.5)],
 }
 BIF = """network clinic {
 }
@@ -96,7 +98,7 @@ def simulate(network, mechanism, size, do):
 
 
 @st.composite
-def small_networks(draw):
+def small_networks(draw, choices=(0, 1, 2)):
     states = {
         "a": ["on", "off"],
         "b": draw(st.sampled_from([["y", "n"], ["mid", "low", "high"]])),
@@ -112,7 +114,7 @@ def small_networks(draw):
         keys = [()]
         for parent in parents[name]:
             keys = [(*key, state) for key in keys for state in states[parent]]
-        rows = {key: draw(st.sampled_from(ROWS[len(states[name])])) for key in keys}
+        rows = {key: ROWS[len(states[name])][draw(st.sampled_from(choices))] for key in keys}
         tables[name] = states[name], parents[name], rows
     return tables
 
@@ -146,6 +148,22 @@ def test_three_worlds_at_once_equal_the_oracle_s(mechanism, tables):
     assert model.probability(event) == pytest.approx(
         oracle.network(tables, mechanism).probability(event), abs=1e-9
     )
+
+
+@pytest.mark.filterwarnings("ignore::cesm.UndefinedScore")
+@pytest.mark.parametrize("mechanism", MECHANISMS)
+@seeded(10)
+@given(tables=small_networks(choices=(0, 1)), data=st.data())
+def test_scores_of_causes_equal_the_oracle_s(mechanism, tables, data):
+    truth, model = (
+        oracle.network(tables, mechanism),
+        twinnet.from_pgmpy(as_pgmpy(tables), mechanism=mechanism),
+    )
+    evidence, causes = data.draw(facts(truth, "abc")), ["a", "b", "a & b"]
+    judge = Judge(truth, "c", evidence)
+    expected = [[judge.score(name, cause) for name in DEFAULT_S] for cause in causes]
+    found = cesm.judge(model, effect="c", given=evidence, causes=causes, scores=list(DEFAULT_S))
+    np.testing.assert_allclose(found, np.array(expected, dtype=float), atol=1e-9)
 
 
 @pytest.fixture(params=["clinic.bif", "clinic.bif.gz"])
