@@ -2,14 +2,11 @@
 
 import os
 import tomllib
+from importlib import resources
 from pathlib import Path
-
-import twinnet_data
 
 import twinnet
 from fitting._study_file import ready_studies
-
-_DATA = Path(twinnet_data.__file__).parent
 
 
 def copy_study(name: str, folder: str | os.PathLike[str] = ".") -> list[Path]:
@@ -44,7 +41,7 @@ def _files_of(study: str) -> dict[str, str]:
 
 
 def _read(kind: str, file: str) -> str:
-    return (_DATA / kind / file).read_text(encoding="utf-8")
+    return (resources.files("twinnet_data") / kind / file).read_text(encoding="utf-8")
 
 
 def _holds(path: Path, text: str) -> bool:

@@ -4,13 +4,12 @@ import os
 import tomllib
 import zipfile
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path, PurePosixPath
-
-import twinnet_data
 
 import twinnet
 
-REGISTRY = Path(twinnet_data.__file__).with_name("datasets.toml")
+REGISTRY = Path(str(files("twinnet_data")), "datasets.toml")
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ def plot_comparison(comparison: "Comparison") -> "Figure":
             fills = ["black" if converged else "white" for converged in settled]
             panel.scatter(table[measure].astype(float), places, c=fills, edgecolors="black", zorder=3)
             panel.grid(axis="y", color="0.88", linestyle="-")
+            panel.locator_params(axis="x", nbins=5)
             panel.set_xlabel(_MEASURES.get(measure, measure))
         panels[0].set_yticks(places, list(table.index))
         panels[0].set_ylim(len(table) - 0.4, -0.6)
@@ -39,7 +40,7 @@ def plot_comparison(comparison: "Comparison") -> "Figure":
 
 
 def plot_sweeps(sweeps: Mapping[str, Mapping[str, pd.DataFrame]]) -> "Figure":
-    """Return the fit against a parameter (Quillien & Lucas, Figure 4): {panel: {line: `study.sweep(...)`}}."""
+    """Return the fit against a parameter, given {panel title: {line label: `study.sweep(...)`}}."""
     columns = min(4, len(sweeps))
     rows = math.ceil(len(sweeps) / columns)
     labels = list(dict.fromkeys(label for lines in sweeps.values() for label in lines))
@@ -49,7 +50,8 @@ def plot_sweeps(sweeps: Mapping[str, Mapping[str, pd.DataFrame]]) -> "Figure":
         for index, (title, lines) in enumerate(sweeps.items()):
             for label, sweep in lines.items():
                 parameter, measure = sweep.columns[:2]
-                style = twinnet.series_style(labels.index(label)) | {"marker": ""}
+                style = twinnet.series_style(labels.index(label))
+                style["marker"] = ""
                 (drawn[label],) = panels[index].plot(sweep[parameter], sweep[measure], **style)
                 panels[index].set(title=title, xlabel=parameter, ylabel="" if index % columns else measure)
         for panel in panels[len(sweeps) :]:

@@ -3,12 +3,13 @@
 import math
 import textwrap
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 import twinnet
 from fitting._fit import Fit
+from fitting._ratings import Scale, Slider
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,8 +17,15 @@ if TYPE_CHECKING:
 
     from fitting._study import Study
 
+MOST_HYPOTHESES = 6  # that one figure can tell apart
 _MOST_BARS = 24  # conditions that can still be labelled one by one
-_DATA = {"color": "0.82", "edgecolor": "0.3", "linewidth": 0.6, "capsize": 2.5, "label": "participants"}
+_DATA: dict[str, Any] = {
+    "color": "0.82",
+    "edgecolor": "0.3",
+    "linewidth": 0.6,
+    "capsize": 2.5,
+    "label": "observed",
+}
 
 Frames = dict[str, pd.DataFrame]
 
@@ -45,17 +53,31 @@ def plot_predictions(study: "Study", hypotheses: Iterable[str | Fit] | None = No
     """Return the data, with bars of one standard error, beside each hypothesis's predictions.
 
     A hypothesis given by name is fitted first. One fitted by `correlation` has no map to the response scale,
-    so its raw scores are drawn.
+    so its raw scores are drawn. Of more than six fits, the best six are drawn.
     """
-    frames = _predict(study, hypotheses)
+    chosen = list(study.hypotheses if hypotheses is None else hypotheses)
+    if len(chosen) > MOST_HYPOTHESES and study.has_data:
+        chosen = [*best_fits([each if isinstance(each, Fit) else study.fit(each) for each in chosen])]
+    frames = _predict(study, chosen)
     data = next(iter(frames.values()))
     if data["condition"].nunique() > _MOST_BARS and data["observed"].notna().any():
         return _scatter(frames)
-    return _by_outcome(frames) if _has_outcomes(data) else _by_condition(frames)
+    if _has_outcomes(data):
+        return _by_outcome(frames)
+    kinds = [part.kind for part in study.parts if isinstance(part.kind, Scale | Slider)]
+    return _by_condition(frames, (min(kind.low for kind in kinds), max(kind.high for kind in kinds)))
+
+
+def best_fits(fits: list[Fit]) -> list[Fit]:
+    """Return as many of the fits as one figure can show: if not all, the best by BIC, and then by r."""
+    if len(fits) <= MOST_HYPOTHESES:
+        return fits
+    measures = pd.DataFrame({"bic": fit.bic, "r": -fit.r} for fit in fits)
+    return [fits[index] for index in measures.sort_values(["bic", "r"]).index[:MOST_HYPOTHESES]]
 
 
 def _predict(study: "Study", hypotheses: Iterable[str | Fit] | None) -> Frames:
-    """Return each hypothesis's predictions, with the column to show as `shown`, and `raw` if that is a score."""
+    """Return each hypothesis's predictions, with the values to show and whether they are raw scores."""
     frames = {}
     for hypothesis in study.hypotheses if hypotheses is None else hypotheses:
         name = hypothesis if isinstance(hypothesis, str) else hypothesis.hypothesis
@@ -91,12 +113,12 @@ def _by_outcome(frames: Frames) -> "Figure":
             panel.set_ylim(0, 1.03)
         for panel in panels[::columns]:
             panel.set_ylabel("share of responses")
-        _finish(figure, panels, len(conditions))
+        _drop_spare(figure, panels, len(conditions))
         _legend(figure, panels[0])
     return figure
 
 
-def _by_condition(frames: Frames) -> "Figure":
+def _by_condition(frames: Frames, scale: tuple[float, float]) -> "Figure":
     """Return the mean ratings with the predictions on their scale, then a panel for each raw score."""
     data = next(iter(frames.values()))
     scores = {name: frame for name, frame in frames.items() if frame["raw"].any()}
@@ -107,13 +129,14 @@ def _by_condition(frames: Frames) -> "Figure":
     widths = [1 + bool(ratings)] * first + [1] * len(scores)
     with twinnet.new_figure(1, count, size, sharey=True, width_ratios=widths) as (figure, panels):
         if first:
-            panels[0].barh(places, data["observed"], xerr=data["error"], **_DATA)
-            panels[0].set(title="participants", xlabel="mean rating")
+            panels[0].barh(places, data["observed"] - scale[0], left=scale[0], xerr=data["error"], **_DATA)
+            panels[0].set(title="observed", xlabel="mean rating", xlim=scale)
         for index, (name, frame) in enumerate(ratings.items()):
             panels[0].plot(frame["shown"], places + _shift(index, len(ratings)), label=name, **_marker(index))
         for index, (panel, (name, frame)) in enumerate(zip(panels[first:], scores.items(), strict=True)):
             panel.barh(places, frame["shown"], **twinnet.bar_style(index))
             panel.set(title=_wrap(name, 18), xlabel="score")
+            panel.locator_params(axis="x", nbins=4)
             for place in places[frame["shown"].isna().to_numpy()]:
                 panel.text(0.03, place, "undefined", va="center", transform=panel.get_yaxis_transform())
         panels[0].set_yticks(places, [_wrap(condition, 36) for condition in data["condition"]])
@@ -139,13 +162,13 @@ def _scatter(frames: Frames) -> "Figure":
             panel.set(title=_wrap(name, 26), xlabel="score" if raw else "predicted")
         for panel in panels[::columns]:
             panel.set_ylabel("observed")
-        _finish(figure, panels, len(frames))
+        _drop_spare(figure, panels, len(frames))
         if frame["study"].nunique() > 1:
             _legend(figure, panels[0])
     return figure
 
 
-def _marker(index: int, size: float = 5) -> dict[str, object]:
+def _marker(index: int, size: float = 5) -> dict[str, Any]:
     edge = {"markeredgecolor": "white", "markeredgewidth": 0.4}
     return twinnet.series_style(index) | edge | {"linestyle": "none", "markersize": size + 1, "zorder": 3}
 
@@ -159,7 +182,7 @@ def _wrap(label: object, width: int) -> str:
     return textwrap.fill(str(label), max(width, 6))
 
 
-def _finish(figure: "Figure", panels: list["Axes"], used: int) -> None:
+def _drop_spare(figure: "Figure", panels: list["Axes"], used: int) -> None:
     for panel in panels[used:]:
         figure.delaxes(panel)
 

@@ -4,20 +4,21 @@ import operator
 import os
 import re
 from decimal import Decimal
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
-import twinnet_data
 
 import twinnet
 
-READY = Path(twinnet_data.__file__).with_name("printed")
+READY = Path(str(files("twinnet_data")), "printed")
 
 # A number to the digits printed, a bound such as "< .001", or "" where the paper gives no figure.
 _PRINTED = r"^(?:(<=|>=|<|>|=)? ?(-?\d*\.?\d+))?$"
 _RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
 _NOISE = 9  # decimals past which two exact results differ only by rounding
+_NOT_EMPTY = msgspec.Meta(min_length=1)
 
 Printed = Annotated[str, msgspec.Meta(pattern=_PRINTED)]
 
@@ -33,52 +34,59 @@ class Contrast(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     across: str | None = None
 
 
-class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class _Titled(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag=str.lower):
+    title: str
+
+
+class Figures(_Titled, frozen=True):
     """Printed figures, by hypothesis and then by measure. Without a study, none can be computed."""
 
-    title: str
-    figures: dict[str, dict[str, Printed]]
-    study: str | None = None
+    printed: Annotated[dict[str, Annotated[dict[str, Printed], _NOT_EMPTY]], _NOT_EMPTY]
+    study: str = ""
     at: dict[str, float] = {}
     contrasts: dict[str, Contrast] = {}
     why: dict[str, str] = {}
     why_lower: str = ""
 
-    def reason(self, row: str, column: str) -> str:
+    def reason(self, row: str, column: str, lower: bool) -> str:
         """Return why a figure differs or is missing: the entry for its cell, column or row, else for "*"."""
-        return next((self.why[key] for key in (f"{row}, {column}", column, row, "*") if key in self.why), "")
+        for key in (f"{row}, {column}", column, row, "*"):
+            if key in self.why:
+                return self.why[key]
+        return self.why_lower if lower else ""
 
 
-class Predictions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Predictions(_Titled, frozen=True):
     """A figure of the paper that shows predictions by condition."""
 
-    title: str
     study: str
-    hypotheses: list[str] | None = None
+    hypotheses: list[str] = []
 
 
-class Sweep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Sweep(_Titled, frozen=True):
     """A figure of the paper that shows the fit as a parameter runs from 0 to 1."""
 
-    title: str
-    studies: list[str]
-    hypotheses: list[str]
+    studies: Annotated[list[str], _NOT_EMPTY]
     parameter: str
+    hypotheses: list[str] = []
 
 
 class Paper(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A whole file of printed figures."""
 
-    description: str
+    sections: list[Figures | Predictions | Sweep]
+    description: str = ""
     source: str = ""
-    predictions: list[Predictions] = []
-    sweeps: list[Sweep] = []
-    tables: list[Table] = []
+
+    def __post_init__(self) -> None:
+        if len({section.title for section in self.sections}) < len(self.sections):
+            raise ValueError("two sections have the same title")
 
 
 def reproductions() -> dict[str, str]:
     """Return the ready reproductions, each with a line on what it checks."""
-    return {path.stem: read_paper(path).description for path in sorted(READY.glob("*.toml"))}
+    paths = sorted(READY.glob("*.toml"), key=lambda path: path.stem)
+    return {path.stem: read_paper(path).description for path in paths}
 
 
 def find_paper(name: str | os.PathLike[str]) -> Path:
@@ -95,8 +103,8 @@ def read_paper(path: Path) -> Paper:
     try:
         return msgspec.convert(twinnet.read_toml(path), Paper)
     except msgspec.ValidationError as error:
-        problem = str(error).replace(
-            f"`str` matching regex {_PRINTED!r}", 'a figure such as ".80" or "< .001"'
+        problem = re.sub(
+            r"`str`.*(?= - at .*printed\[)", 'a figure such as ".80" or "< .001", in quotes', str(error)
         )
         raise twinnet.TwinnetError(f"{path.name} is not a file of printed figures: {problem}") from None
 
@@ -108,7 +116,7 @@ def split_printed(printed: str) -> tuple[str, Decimal | None]:
 
 
 def agrees(printed: str, computed: float) -> bool | None:
-    """Return whether the value rounds to the printed digits, or meets the printed bound; None if one is missing."""
+    """Return whether the value rounds to the printed digits or meets the bound; None if either is missing."""
     relation, number = split_printed(printed)
     value = Decimal(f"{computed:.{_NOISE}f}")
     if number is None or value.is_nan():

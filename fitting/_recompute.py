@@ -8,7 +8,7 @@ from scipy.special import betainc
 
 import twinnet
 from fitting._compare import Comparison
-from fitting._printed import Contrast, Table
+from fitting._printed import Contrast, Figures
 from fitting._study import Study
 
 Values = dict[str, float]
@@ -16,15 +16,15 @@ Values = dict[str, float]
 _ACROSS = np.linspace(0, 0.99, 100)  # at 1 nothing is redrawn, and scores that differ below it can meet
 
 
-def recompute(table: Table, row: str, study: Study, compare: Callable[[], Comparison]) -> Values:
+def recompute(section: Figures, row: str, study: Study, compare: Callable[[], Comparison]) -> Values:
     """Return our value for each figure in a row. The study is fitted only if the row needs that."""
-    columns = table.figures[row]
-    values = _measures(study, row, table.at, compare) if columns.keys() - table.contrasts.keys() else {}
+    columns = section.printed[row]
+    values = _measures(study, row, section.at, compare) if columns.keys() - section.contrasts.keys() else {}
     for column in columns:
-        if column in table.contrasts:
-            values[column] = _contrast(study, row, table.contrasts[column], table.at)
+        if column in section.contrasts:
+            values[column] = _contrast(study, row, section.contrasts[column], section.at)
         elif column not in values:
-            raise twinnet.unknown("measure", column, [*values, *table.contrasts])
+            raise twinnet.unknown("measure", column, [*values, *section.contrasts])
     return values
 
 

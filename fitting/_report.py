@@ -13,14 +13,14 @@ from fitting._datasets import datasets
 from fitting._fit import Fit
 from fitting._page import Block, Section, write_page
 from fitting._plot_fits import plot_comparison
-from fitting._plot_predictions import plot_predictions, predictions_table
+from fitting._plot_predictions import best_fits, plot_predictions, predictions_table
 
 if TYPE_CHECKING:
     from fitting._compare import Comparison
     from fitting._study import Study
 
 _LIBRARIES = ("twinnet", "numpy", "scipy", "numba", "pandas")
-_SIDE_BY_SIDE = 6  # hypotheses in one table or figure
+_SIDE_BY_SIDE = 4  # hypotheses in one table of parameters
 _MOST_GRAPHS = 3
 
 
@@ -36,15 +36,15 @@ def write_report(
 
     Nothing is fitted here. `seed` and `models` are for results that come from no comparison or no study.
     """
-    fitted = []
+    fitted, starts = [], None
     if study and comparison:
         fitted = [_comparison(comparison), _parameters(study, comparison), _predictions(study, comparison)]
-        seed = comparison.seed
+        seed, starts = comparison.seed, comparison.starts
     studies = [study] if study else []
     shown = list(models) or [model for each in studies for model in _models_of(each)]
     subject = study or shown[0]
-    closing = [*([_models(shown)] if shown else []), provenance(studies, seed)]
-    write_page(path, subject.name, subject.description, [*fitted, *sections, *closing])
+    closing = [*([_models(shown)] if shown else []), provenance(studies, seed, starts)]
+    write_page(path, subject.name, [subject.description, _sources(studies)], [*fitted, *sections, *closing])
 
 
 def credits(studies: Sequence["Study"]) -> list[str]:
@@ -53,18 +53,25 @@ def credits(studies: Sequence["Study"]) -> list[str]:
     sources = [
         published[part.source] for study in studies for part in study.parts if part.source in published
     ]
-    return list(dict.fromkeys(f"Data: {source.credit} (licence: {source.licence})." for source in sources))
+    return list(
+        dict.fromkeys(f"Data from {source.credit} (licence: {source.licence})." for source in sources)
+    )
 
 
-def provenance(studies: Sequence["Study"], seed: int | None) -> Section:
+def provenance(studies: Sequence["Study"], seed: int | None, starts: int | None = None) -> Section:
     """Return the section with what was read, its credit and checksums, the seed and the versions."""
     parts = {part.name: part for study in studies for part in study.parts if part.checksum}
     blocks = [*credits(studies), *(line for part in parts.values() for line in part.account.lines())]
     facts = {f"SHA-256 of {os.path.basename(part.source)}": part.checksum for part in parts.values()}
     facts |= {f"digest of {study.name} and its models": study.identity["study"] for study in studies}
-    facts |= {"seed": str(seed)} if seed is not None else {}
+    facts |= {name: str(value) for name, value in (("seed", seed), ("starts", starts)) if value is not None}
     facts |= {library: version(library) for library in _LIBRARIES} | {"Python": platform.python_version()}
     return Section("To repeat this", [*blocks, pd.DataFrame(facts.items(), columns=["what", "value"])])
+
+
+def _sources(studies: Sequence["Study"]) -> str:
+    sources = [part.source for study in studies for part in study.parts if part.checksum]
+    return f"Data: {twinnet.listing(map(os.path.basename, sources))}." if sources else ""
 
 
 def _comparison(comparison: "Comparison") -> Section:
@@ -106,12 +113,10 @@ def _estimates(study: "Study", fit: Fit) -> dict[str, str]:
 
 
 def _predictions(study: "Study", comparison: "Comparison") -> Section:
-    fits = list(comparison.fits.values())
-    key = "Error bars are one standard error of the data."
-    if len(fits) > _SIDE_BY_SIDE:
-        ranked = sorted(fits, key=lambda fit: fit.measures.get("bic", -fit.r))
-        fits = ranked[:_SIDE_BY_SIDE]
-        key += f" These are the best {len(fits)} of {len(ranked)} hypotheses, by BIC or else by r."
+    fits = best_fits(list(comparison.fits.values()))
+    key = "Error bars, where a condition has several responses, are one standard error."
+    if len(fits) < len(comparison.fits):
+        key += f" These are the best {len(fits)} of {len(comparison.fits)} hypotheses, by BIC or else by r."
     if any(fit.objective == "correlation" for fit in fits):
         key += " A hypothesis fitted by correlation shows its raw scores."
     return Section(
@@ -122,7 +127,7 @@ def _predictions(study: "Study", comparison: "Comparison") -> Section:
 def _models_of(study: "Study") -> list[twinnet.Model]:
     conditions = range(len(study.conditions))
     models = (study.model(name, condition) for name in study.hypotheses for condition in conditions)
-    return [model for model in models if model is not None]
+    return list({id(model): model for model in models if model is not None}.values())
 
 
 def _models(models: Sequence[twinnet.Model]) -> Section:
@@ -135,9 +140,16 @@ def _models(models: Sequence[twinnet.Model]) -> Section:
     for alike in list(graphs.values())[:_MOST_GRAPHS]:
         definitions = [(name, str(model.variables[name])) for name in alike[0].variables for model in alike]
         equations = pd.DataFrame(dict.fromkeys(definitions).keys(), columns=["variable", "definition"])
-        blocks += [twinnet.draw(alike[0]), equations]
+        blocks += [_graph(alike[0]), equations]
         if equations["variable"].duplicated().any():
             blocks.append("A variable that is listed more than once differs by condition or hypothesis.")
     if len(graphs) > _MOST_GRAPHS:
         blocks.append(f"These are the first {_MOST_GRAPHS} of the study's {len(graphs)} graphs.")
     return Section("Model", blocks)
+
+
+def _graph(model: twinnet.Model) -> Block:
+    try:
+        return twinnet.draw(model)
+    except twinnet.LimitError as limit:
+        return str(limit)  # the fits are worth a report without it

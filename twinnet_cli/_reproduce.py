@@ -50,10 +50,10 @@ def reproduce(
     if format != Format.table or output:
         print_rows(reproduction.table, format, output)
     else:
-        for result in reproduction.results.values():
-            print_rows(result.table, format, title=result.title)
+        for title, result in reproduction.results.items():
+            print_rows(result.table, format, title=title)
             print_text("".join(f"{textwrap.fill(visible(line), 110)}\n" for line in (*result.notes, "")))
-    for line in (*reproduction.credits, reproduction.summary):
+    for line in (reproduction.source, *reproduction.credits, reproduction.summary):
         note(line)
     if plot:
         twinnet.save_figure(plots[0](), plot)
