@@ -45,7 +45,7 @@ class Answers(Kind):
 
     def distribution(self, x: Quantity, parameters: Mapping[str, Quantity]) -> Quantity:
         yes, no = choose_yes(x, parameters["tau"])
-        return no * np.array([1.0, 0.0]) + yes * np.array([0.0, 1.0])
+        return x.circuit.concatenate([no, yes])
 
     def outcomes(self, condition: Condition) -> list[str]:
         return [", ".join(pattern) for pattern in itertools.product(MEANINGS[:2], repeat=_length(condition))]
@@ -120,7 +120,9 @@ def _tally(values: Floats, condition: Condition) -> Integers:
 
 def _completions(digits: Integers) -> tuple[Integers, Integers]:
     """Return the pairs of a sequence and a pattern of yes and no that agrees with its sure answers."""
-    place = 1 << np.arange(digits.shape[1])[::-1]
-    sure, yes = (digits <= YES) @ place, (digits == YES) @ place
-    sequence, pattern = np.nonzero(np.arange(2 ** len(place)) & sure[:, None] == yes[:, None])
+    sequence, pattern = np.arange(len(digits)), np.zeros(len(digits), dtype=np.intp)
+    for answers in digits.T:
+        may_be_no, may_be_yes = answers[sequence] != YES, answers[sequence] != NO
+        pattern = np.concatenate([2 * pattern[may_be_no], 2 * pattern[may_be_yes] + 1])
+        sequence = np.concatenate([sequence[may_be_no], sequence[may_be_yes]])
     return sequence, pattern

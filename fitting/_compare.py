@@ -14,6 +14,12 @@ from fitting._nested import Nesting, nestings
 from fitting._objectives import OBJECTIVES
 from fitting._problem import Problem
 from fitting._responses import Responses
+from twinnet import listing
+
+_DOUBTS = {
+    "converged": "Not converged without {}.",
+    "determined": "The held-out score is arbitrary for {}: the other conditions leave it open.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +38,9 @@ class Comparison:
         """A row for each hypothesis."""
         rows = [self._measures(name) for name in self.fits]
         table = pd.DataFrame(rows, index=pd.Index(self.fits, name="hypothesis"))
-        table["parameters"] = [fit.parameters | fit.coefficients for fit in self.fits.values()]
+        table["parameters"] = pd.Series(
+            {n: fit.parameters | fit.coefficients for n, fit in self.fits.items()}
+        )
         table["notes"] = [" ".join(self.notes(name)) for name in self.fits]
         return table
 
@@ -66,8 +74,12 @@ class Comparison:
 
     def notes(self, hypothesis: str) -> list[str]:
         """Return the notes on a hypothesis's fit and on its folds."""
-        failed = (~self.folds[hypothesis]["converged"]).sum() if hypothesis in self.folds else 0
-        return self.fits[hypothesis].notes + [f"Folds that did not converge: {failed}."] * bool(failed)
+        notes = self.fits[hypothesis].notes
+        if (folds := self.folds.get(hypothesis)) is not None:
+            for column, doubt in _DOUBTS.items():
+                if labels := [f'"{label}"' for label in folds["condition"][~folds[column]]]:
+                    notes.append(doubt.format(listing(labels, "or", most=4)))
+        return notes
 
     def __repr__(self) -> str:
         return self.summary.to_string(na_rep="")
@@ -104,13 +116,12 @@ def cross_validate(
     """Return, for each hypothesis, a row for each condition: its score when it is left out of the fit."""
     tables = {}
     for name, folds in fit_folds(fits, problems, responses, run).items():
-        problem = problems[name]
-        tables[name] = pd.DataFrame(
-            {"condition": cell.condition.label}
-            | problem.objective.held_out(problem, problem.vector(fold.parameters), responses, index)
-            | {"converged": fold.converged}
-            for index, (cell, fold) in enumerate(zip(problem.cells, folds, strict=True))
-        )
+        problem, rows = problems[name], []
+        for index, (cell, fold) in enumerate(zip(problem.cells, folds, strict=True)):
+            vectors = [problem.vector(values) for values in (fold.parameters, *fold.alternatives)]
+            score = problem.objective.held_out(problem, vectors, responses, index)
+            rows.append({"condition": cell.condition.label, **score, "converged": fold.converged})
+        tables[name] = pd.DataFrame(rows)
     return tables
 
 

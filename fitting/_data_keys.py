@@ -62,4 +62,5 @@ def read_data_keys(table: dict[str, Any], place: str, folder: Path) -> DataKeys:
         said["file"] = folder / said["file"]
     if not isinstance(said.get("missing", ()), tuple):
         said["missing"] = (said["missing"],)
-    return DataKeys(place, kind, **{"response": "{asked}"} | said)
+    said.setdefault("response", "{asked}")
+    return DataKeys(place, kind, **said)

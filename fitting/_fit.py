@@ -10,7 +10,7 @@ import numpy as np
 from fitting._problem import Problem
 from fitting._responses import Floats, Responses
 from fitting._search import Each, Effort, Optimum, Surface, agreeing, descend, search, stationary
-from fitting._uncertainty import at_bounds, uncertainty
+from fitting._uncertainty import APART, at_bounds, uncertainty
 from twinnet import TwinnetError, listing
 
 if TYPE_CHECKING:
@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 
 Values = Mapping[str, float]
 
-THOROUGH = Effort(fewest=16, most=128)
-QUICK = Effort(fewest=1, most=16, agreeing=2, round=2)
+THOROUGH = Effort(fewest=24, most=128)
+QUICK = Effort(fewest=4, most=32)
 MOST_OPTIMA = 3
+MOST_STARTS = 100_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +29,8 @@ class Fit:
     """The best values of a hypothesis's free parameters.
 
     `converged` means that no step along the projected `gradient` improves the fit, and that two starts or
-    more reached it. `optima` are the best distinct local optima, from which a refit can start.
+    more reached it. `optima` are the best distinct local optima, from which a refit can start, and
+    `alternatives` a few other values that fit as well as these.
     """
 
     hypothesis: str
@@ -47,6 +49,7 @@ class Fit:
     unidentified: tuple[str, ...] = ()
     standard_errors: dict[str, float] = field(default_factory=dict)
     optima: tuple[dict[str, float], ...] = ()
+    alternatives: tuple[dict[str, float], ...] = ()
 
     @property
     def nll(self) -> float:
@@ -134,8 +137,8 @@ def surface_of(problem: Problem, responses: Responses) -> Surface:
 
 
 def effort_of(starts: int | None, default: Effort = THOROUGH) -> Effort:
-    if starts is not None and starts < 0:
-        raise TwinnetError(f"starts must be 1 or more, not {starts}")
+    if starts is not None and not 0 <= starts <= MOST_STARTS:
+        raise TwinnetError(f"starts must be from 1 to {MOST_STARTS:,}, not {starts:,}")
     return default if starts is None else Effort(starts, starts)
 
 
@@ -148,7 +151,7 @@ def fit_surface(
         return evaluated(surface, np.zeros(0))
     optima = search(surface, [problem.vector(values) for values in warm], effort, seed, each)
     if errors:
-        optima[0] = min(optima[0], descend(surface, optima[0].point, 1e-7), key=lambda optimum: optimum.loss)
+        optima[0] = min(optima[0], descend(surface, optima[0].point, 1e-9), key=lambda optimum: optimum.loss)
     best, equal = optima[0].point, agreeing(optima, surface)
     fit = evaluated(surface, problem.space.values(best)[0])
     gradient = surface.projected(best)
@@ -159,7 +162,8 @@ def fit_surface(
         agreeing=len(equal),
         gradient=float(np.abs(gradient).max()),
         at_bound=tuple(problem.names[i] for i in np.flatnonzero(at_bounds(surface, best))),
-        optima=tuple(_named(problem, problem.space.values(o.point)[0]) for o in _distinct(optima, surface)),
+        optima=_values(problem, _distinct(optima, surface)),
+        alternatives=_values(problem, [other for other in equal if np.abs(other.point - best).max() > APART]),
     )
     if not errors:
         return fit
@@ -193,9 +197,13 @@ def _named(problem: Problem, vector: Floats) -> dict[str, float]:
     return dict(zip(problem.names, vector.tolist(), strict=True))
 
 
+def _values(problem: Problem, optima: list[Optimum]) -> tuple[dict[str, float], ...]:
+    return tuple(_named(problem, problem.space.values(optimum.point)[0]) for optimum in optima[:MOST_OPTIMA])
+
+
 def _distinct(optima: list[Optimum], surface: Surface) -> list[Optimum]:
     kept = optima[:1]
     for optimum in optima[1:]:
         if optimum.loss > kept[-1].loss + 10 * surface.tolerance:
             kept.append(optimum)
-    return kept[:MOST_OPTIMA]
+    return kept

@@ -14,7 +14,7 @@ from fitting._responses import Responses
 from fitting._search import Effort, Surface
 from twinnet import TwinnetError
 
-FOLD = Effort(fewest=2, most=32, agreeing=2, round=2)
+FOLD = Effort(fewest=8, most=64)
 
 
 @dataclass(frozen=True)

@@ -58,8 +58,13 @@ class Objective(ABC):
         """Return the measures that also rest on the number of parameters."""
         return {}
 
-    def held_out(self, problem: "Problem", vector: Floats, responses: Responses, condition: int) -> Row:
-        """Return the score of one condition, at values that were fitted without it."""
+    def held_out(
+        self, problem: "Problem", fits: Sequence[Floats], responses: Responses, condition: int
+    ) -> Row:
+        """Return one condition's score at the first of `fits`, which fit the others equally well.
+
+        It is `determined` if they all give about that score.
+        """
         raise NotImplementedError
 
     def over_folds(self, folds: Mapping[str, Floats]) -> Row:
@@ -88,10 +93,18 @@ class Likelihood(Objective):
     def criteria(self, loss: float, k: int, n: int) -> Row:
         return {"aic": 2 * loss + 2 * k, "bic": 2 * loss + k * math.log(max(n, 1))}
 
-    def held_out(self, problem: "Problem", vector: Floats, responses: Responses, condition: int) -> Row:
-        held = responses.condition == condition
-        training, nll = (problem.loss(vector, problem.statistics(responses.take(m))) for m in (~held, held))
-        return {"n": problem.size(responses.take(held)), "training_nll": training, "nll": nll}
+    def held_out(
+        self, problem: "Problem", fits: Sequence[Floats], responses: Responses, condition: int
+    ) -> Row:
+        held, rest = (responses.take((responses.condition == condition) == side) for side in (True, False))
+        statistics = problem.statistics(held)
+        scores = [problem.loss(vector, statistics) for vector in fits]
+        return {
+            "n": problem.size(held),
+            "training_nll": problem.loss(fits[0], problem.statistics(rest)),
+            "nll": scores[0],
+            "determined": max(scores) - min(scores) < 0.1,
+        }
 
     def over_folds(self, folds: Mapping[str, Floats]) -> Row:
         return {"cv_nll": float(np.mean(folds["nll"]))}
@@ -118,7 +131,8 @@ class OnMeans(Objective):
     ) -> Scored:
         circuit = statistics.circuit
         present, means, units = (statistics[block] for block in np.arange(len(statistics)).reshape(3, -1))
-        fitted, each_r, coefficients = [], {}, {}
+        fitted, each_r = [], {}
+        coefficients: dict[str, Quantity] = {}
         for which in _parts(cells).values():
             first = cells[which[0]]
             if len({len(predicted[i]) for i in which}) > 1:
@@ -178,11 +192,18 @@ class LeastSquares(OnMeans):
         measures = scored.measures | {"rmse": squared_error.sqrt()}
         return Scored(squared_error, measures, scored.coefficients, scored.means)
 
-    def held_out(self, problem: "Problem", vector: Floats, responses: Responses, condition: int) -> Row:
+    def held_out(
+        self, problem: "Problem", fits: Sequence[Floats], responses: Responses, condition: int
+    ) -> Row:
         _, observed, unit = problem.statistics(responses).reshape(3, -1)[:, condition].tolist()
         training = problem.statistics(responses.take(responses.condition != condition))
-        predicted = float(problem.describe(vector, training).means[condition])
-        return {"observed": observed, "predicted": predicted, "error": (predicted - observed) / unit}
+        predicted = [float(problem.describe(vector, training).means[condition]) for vector in fits]
+        return {
+            "observed": observed,
+            "predicted": predicted[0],
+            "error": (predicted[0] - observed) / unit,
+            "determined": max(predicted) - min(predicted) < 0.01 * unit,
+        }
 
     def over_folds(self, folds: Mapping[str, Floats]) -> Row:
         return {"cv_rmse": float(np.sqrt(np.mean(np.square(folds["error"]))))}

@@ -9,7 +9,7 @@ from fitting._responses import Floats
 from twinnet import TwinnetError
 
 MARGIN = 1e-9  # a probability of exactly 0 or 1 is another model
-SOFTNESS = 0.02
+SOFTNESS = 0.1
 
 LINEAR, LOG, SIGNED_LOG, PROBABILITY = "linear", "log", "signed log", "probability"
 

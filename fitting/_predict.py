@@ -114,7 +114,7 @@ def _judged(
     judged = cesm.trace(
         circuit,
         model,
-        effect=settings.effect,
+        effect=str(settings.effect),
         given=settings.given,
         causes=competitors,
         scores=_scores(settings),
@@ -147,7 +147,9 @@ def _check_counterfactual(settings: Settings, kind: Kind) -> None:
 def _stabilities(settings: Settings) -> set[float]:
     """Return the default s of the theory and of each score that a prediction uses."""
     theory = THEORIES[_theory(settings)].stability if PROBABILITY in _names(settings) else None
-    return {s for s in [theory, *(cesm.SCORES[score].s for score in _scores(settings))] if s is not None}
+    scores = [] if settings.sampler == "minimal" else [cesm.SCORES[name] for name in _scores(settings)]
+    defaults = [score.imagined_at if settings.normalize else score.s for score in scores]
+    return {s for s in [theory, *defaults] if s is not None}
 
 
 def _theory(settings: Settings) -> str:

@@ -22,6 +22,7 @@ def read_source(source: Source, hypotheses: Iterable[Hypothesis], data: Any) -> 
         filtered = columns_in(keys.where) if keys.where else []
     columns = [*source.factors, *keys.rename, keys.response, keys.participant, keys.asked, *filtered]
     columns += _asks(source, hypotheses) if keys.response == f"{{{ASKED}}}" else []
+    columns += source.factors.get(keys.response.strip("{}"), ())
     table = read_table(data, [column for column in columns if column and "{" not in column], keys.sheet)
     with at(f"{keys.place}.rename"):
         return table.renamed(keys.rename)
@@ -37,8 +38,11 @@ def long_form(table: Table, source: Source, hypotheses: Iterable[Hypothesis]) ->
         named = [name for name in [*source.factors, source.data.participant] if name and name not in parts]
         used = {table[name].name for name in named}
         others = [name for name in table.columns if name not in used]
-        if pattern == f"{{{ASKED}}}":
-            found = {table[q].name: {ASKED: q} for q in _questions(table, source, hypotheses, others)}
+        bare = literals == ["", ""]
+        if bare and source.factors.get(parts[0]):
+            found = {table[level].name: {parts[0]: level} for level in source.factors[parts[0]]}
+        elif bare and parts == [ASKED] and ASKED not in source.factors:
+            found = {table[q].name: {ASKED: q} for q in _questions(table, source, hypotheses)}
         else:
             shape = re.compile("(.+?)".join(map(re.escape, literals)), re.IGNORECASE)
             matches = {name: shape.fullmatch(name) for name in others}
@@ -53,13 +57,11 @@ def _asks(source: Source, hypotheses: Iterable[Hypothesis]) -> list[str]:
     return list(dict.fromkeys(event for layer in layers for event in layer.ask))
 
 
-def _questions(
-    table: Table, source: Source, hypotheses: Iterable[Hypothesis], others: list[str]
-) -> list[str]:
+def _questions(table: Table, source: Source, hypotheses: Iterable[Hypothesis]) -> list[str]:
     """Return every question that some condition may ask."""
 
     def levels(column: str) -> Iterable[str]:
-        return source.factors[column] or (others if column == ASKED else table[column].levels()[0])
+        return source.factors[column] or table[column].levels()[0]
 
     asks = _asks(source, hypotheses)
     if not asks:

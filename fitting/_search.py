@@ -12,23 +12,25 @@ from fitting._problem import Problem, spelled
 from fitting._responses import Floats
 from twinnet import TwinnetError
 
+AGREEING = 3
+ROUND = 4
+
 Each = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True)
 class Effort:
-    """Random starts come in rounds, from `fewest` to `most`, until `agreeing` starts reach the best."""
+    """Random starts come in rounds, from `fewest` to `most`, until enough starts agree."""
 
     fewest: int
     most: int
-    agreeing: int = 3
-    round: int = 4
 
 
 @dataclass(frozen=True)
 class Optimum:
     loss: float
     point: Floats
+    warm: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,10 @@ class Surface:
 def search(
     surface: Surface, warm: Sequence[Floats], effort: Effort, seed: int, each: Each = map
 ) -> list[Optimum]:
-    """Return where each start ends, best first. `each` runs a round of descents, as `map` does."""
+    """Return where each start ends, best first. `each` runs a round of descents, as `map` does.
+
+    A random start wins a tie with a warm one, which would carry what other data say into a flat direction.
+    """
     space = surface.problem.space
     if not (warm or effort.fewest):
         raise TwinnetError("a fit needs at least one start")
@@ -81,14 +86,13 @@ def search(
     starts, drawn = [space.coordinates(vector) for vector in warm], 0
     optima: list[Optimum] = []
     while True:
-        count = min(effort.round, effort.most - drawn) if optima else effort.fewest
+        count = min(ROUND, effort.most - drawn) if optima else effort.fewest
         starts += list(rng.uniform(*space.likely, (count, len(space.low))))
         ends = each(partial(_descent, surface), [start.tolist() for start in starts])
-        optima = sorted(
-            [*optima, *(Optimum(end[0], np.array(end[1:])) for end in ends)], key=lambda o: o.loss
-        )
+        optima += [Optimum(end[0], np.array(end[1:]), i < len(starts) - count) for i, end in enumerate(ends)]
+        optima.sort(key=lambda optimum: optimum.loss + optimum.warm * surface.tolerance / 1000)
         starts, drawn = [], drawn + count
-        if drawn >= effort.most or len(agreeing(optima, surface)) >= effort.agreeing:
+        if drawn >= effort.most or len(agreeing(optima, surface)) >= AGREEING:
             return optima
 
 
@@ -111,7 +115,7 @@ def stationary(surface: Surface, optimum: Optimum, gradient: Floats) -> bool:
     return not (surface.problem.loss_program.over(inputs) < optimum.loss - surface.tolerance).any()
 
 
-def descend(surface: Surface, start: Floats, precision: float = 1e-3) -> Optimum:
+def descend(surface: Surface, start: Floats, precision: float = 1e-5) -> Optimum:
     """Return the local optimum from one start, to about `precision` times the tolerance."""
     space = surface.problem.space
     unit = surface.n / 50 if surface.problem.objective.has_likelihood else 0.02

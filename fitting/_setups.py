@@ -91,9 +91,10 @@ def check_names(studied: Sequence[tuple[Hypothesis, Sequence[Setup]]]) -> None:
     needed = set()
     for hypothesis, setups in studied:
         for setup in setups:
+            harmless = {*setup.used, *setup.defaults, "tau", "keep", *["s"] * bool(setup.settings.effect)}
             for name, value in setup.settings.set.items():
                 place = setup.settings.place(f"set.{name}")
-                if value is None or name in setup.used or name in setup.defaults or name in ("tau", "keep"):
+                if value is None or name in harmless:
                     needed.add(place)
                 else:
                     idle[place] = name, setup
@@ -135,7 +136,7 @@ def _unused(
 
 def _hint(name: str, used: Iterable[str]) -> str:
     reasons = {
-        "s": 'The theory "pearl", which is the default, has no s, and nor have some scores.',
+        "s": 'The theory "pearl", which is the default, has no s, and nor have some scores and samplers.',
         "keep": "It applies only between the questions of a sequence.",
         "tau": "It applies only to the likelihood of answers and choices.",
     }

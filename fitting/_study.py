@@ -135,7 +135,9 @@ class Study(CompiledStudy):
     ) -> pd.DataFrame:
         """Return the fit at each value of any one parameter, with the free ones refitted or at their best."""
         name, fit = (hypothesis.hypothesis, hypothesis) if isinstance(hypothesis, Fit) else (hypothesis, None)
-        others = [other for other in self.compile(name).names if other != parameter]
+        others = [
+            other for other in self.compile(name).names if parameter not in (other, other.partition("[")[0])
+        ]
         surface = self._surface(name, (*others, parameter))
         fit = (fit or self.fit(name, seed, starts, **running)) if others else None
         return sweep(surface, list(values), fit, refit, Run(self.identity, seed, starts, running))

@@ -105,7 +105,7 @@ def _ready() -> dict[str, Path]:
 
 def _find(study: str | PathLike[str], folder: Path) -> Path:
     path = folder / study
-    if os.path.exists(path):
+    if os.path.isfile(path):
         return path
     if str(study) in (ready := _ready()):
         return ready[str(study)]

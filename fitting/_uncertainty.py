@@ -8,10 +8,11 @@ import numpy as np
 from fitting._responses import Floats
 from fitting._search import Optimum, Surface
 
-# All three are in the coordinates of the search, where a probability spans about 8.
+# All are in the coordinates of the search, where a probability spans about 5.
 _STEP = 1e-4
 _NEAR_BOUND = 1e-4
-_APART = 0.5  # equally good fits that differ by this much leave a parameter unidentified
+APART = 0.5  # equally good fits that differ by this much leave a parameter unidentified
+_DRIFT = 0.05
 
 
 @dataclass(frozen=True)
@@ -28,20 +29,22 @@ def at_bounds(surface: Surface, point: Floats) -> np.typing.NDArray[np.bool_]:
 def uncertainty(surface: Surface, best: Sequence[Optimum]) -> Uncertainty:
     """Return the parameters that lie along a flat direction, and standard errors for the others.
 
-    `best` are the equally good optima. The errors come from the observed information, with any
-    parameter at a bound held there.
+    `best` are the equally good optima. The errors come from the observed information, with a parameter
+    held at its bound if the data press it there.
     """
     point, problem = best[0].point, surface.problem
     bound = at_bounds(surface, point)
-    moving = np.flatnonzero(~bound | (np.abs(surface.slope(point)[1]) < surface.tolerance / 100))
+    held = bound & (np.abs(surface.slope(point)[1]) > 100 * surface.tolerance)
+    moving = np.flatnonzero(~held)
     curvatures, directions = np.linalg.eigh(_hessian(surface, point)[np.ix_(moving, moving)])
     flat = curvatures < 10 * surface.tolerance
-    unidentified = np.ptp([optimum.point for optimum in best], axis=0) > _APART
-    unidentified[moving] |= np.linalg.norm(directions[:, flat], axis=1) > 0.05
+    unidentified = np.ptp([optimum.point for optimum in best], axis=0) > APART
 
     errors = np.full(len(point), np.nan)
     if problem.objective.has_likelihood:
         errors[moving] = np.sqrt(directions[:, ~flat] ** 2 @ (1 / curvatures[~flat]))
+    drift = np.linalg.norm(directions[:, flat], axis=1)  # for a unit step in the flat directions
+    unidentified[moving] |= drift > np.fmin(errors[moving], _DRIFT)
     errors *= problem.space.values(point)[1]
     known = ~(bound | unidentified | np.isnan(errors))
     return Uncertainty(

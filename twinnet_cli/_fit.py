@@ -109,18 +109,16 @@ def fit(
         return
 
     for parameter, values in chosen.swept.items():
-        using = [name for name in names if parameter in loaded.parameters(name)] or names
-        if skipped := [name for name in names if name not in using]:
-            note(f"note: {parameter} is no parameter of {twinnet.listing(skipped, 'or')}")
-        sweeps = {name: loaded.sweep(name, parameter, values, **search) for name in using}
-        print_rows(fitting.stacked(sweeps), format, output)
+        sweeps = _sweeps(loaded, names, parameter, values, search)
+        rows = fitting.stacked(sweeps)
+        print_rows(rows, format, output)
         if plot:
             twinnet.save_figure(fitting.plot_sweeps({loaded.name: sweeps}), plot)
         if report:
-            blocks = fitting.plot_sweeps({loaded.name: sweeps}), fitting.stacked(sweeps)
-            fitting.write_report(
-                report, loaded, None, [fitting.Section(f"Fit against {parameter}", blocks)], seed
+            section = fitting.Section(
+                f"Fit against {parameter}", [fitting.plot_sweeps({loaded.name: sweeps}), rows]
             )
+            fitting.write_report(report, loaded, None, [section], seed)
         return
 
     comparison = loaded.comparison(cv or table == Table.folds, names, **search)
@@ -141,6 +139,14 @@ def fit(
         twinnet.save_figure(figure, plot)
     if report:
         fitting.write_report(report, loaded, comparison, [each.section() for each in bootstraps])
+
+
+def _sweeps(study: "Study", names: list[str], parameter: str, values: Any, search: dict[str, Any]) -> Any:
+    """Return the sweep of each hypothesis that has the parameter."""
+    using = [name for name in names if parameter in study.parameters(name)] or names
+    if skipped := [name for name in names if name not in using]:
+        note(f"note: {parameter} is no parameter of {twinnet.listing(skipped, 'or')}")
+    return {name: study.sweep(name, parameter, values, **search) for name in using}
 
 
 def _table(study: "Study", comparison: "Comparison", table: Table) -> Any:

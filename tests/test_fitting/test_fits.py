@@ -181,3 +181,12 @@ def test_a_fit_shows_users_text_as_text(tmp_path):
     fit = study(tmp_path, COINS.replace("alike =", '"<b>" ='), coins()).fit("<b>")
     assert "&lt;b&gt;" in fit._repr_html_()
     assert repr(fit).startswith("<b>: nll = 55.35")
+
+
+def test_a_held_out_condition_does_not_leak_into_its_own_prediction(tmp_path):
+    comparison = study(tmp_path, COINS, coins()).comparison(cv=True)
+    folds = comparison.folds["apart"]
+    assert (folds["nll"] > [binomial_nll(30, 10) + 0.01, binomial_nll(12, 28) + 0.01]).all()
+    assert not folds["determined"].any()
+    assert comparison.folds["alike"]["determined"].all()
+    assert 'arbitrary for "a" or "b"' in comparison.table.loc["apart", "notes"]

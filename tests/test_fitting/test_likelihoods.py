@@ -30,7 +30,8 @@ URN_NAMES = ["low", "mid", "high"]
 
 
 def rated(folder, kind, x, y, objective="likelihood", predict='"{x}"'):
-    text = f'data = {{ response = "y", {kind} }}\nhypotheses.h = {{ predict = {predict}, objective = "{objective}" }}'
+    text = f'data = {{ response = "y", {kind} }}\n'
+    text += f'hypotheses.h = {{ predict = {predict}, objective = "{objective}" }}'
     return study(folder, text, {"x": x, "y": y})
 
 

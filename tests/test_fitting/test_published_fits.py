@@ -37,7 +37,7 @@ def test_no_refit_is_worse_than_published_or_than_a_model_nested_in_it(sixty):
     assert all(nll[general] <= nll[restricted] + 1e-5 for restricted, general in pairs)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(5))
 def test_table_1_reaches_the_best_fits_known_in_every_fold(seed):
     comparison = fitting.load("order-effects", data=data_file(ANSWERS)).comparison(cv=True, seed=seed, jobs=1)
     for best in expected("order-effects"):
@@ -63,3 +63,10 @@ def test_one_stability_for_studies_2_and_3():
 def test_cross_validated_errors_for_lagnado_et_al():
     table = fitting.load("lagnado2013").compare(cv=True, hypotheses=["cesm-linear", "pivotality-criticality"])
     assert table["cv_rmse"].tolist() == pytest.approx([0.480, 0.512], abs=5e-4)
+
+
+def test_a_probability_of_exactly_0_is_another_model():
+    study = fitting.load("order-effects", data=data_file(ANSWERS))
+    best = study.fit("backtracking-sequential").parameters
+    assert study.nll("backtracking-sequential", **best | {"s": 1}) == pytest.approx(502.03, abs=0.005)
+    assert study.nll("backtracking-sequential", **best | {"beta_D": 0}) == pytest.approx(501.36, abs=0.005)

@@ -173,3 +173,8 @@ def test_without_data_a_study_has_every_condition_and_says_why_it_cannot_fit(tmp
     assert loaded.predictions("alike", p=0.5)["predicted"].tolist() == [0.5, 0.5]
     with pytest.raises(TwinnetError, match=r"there is no file .*later\.csv"):
         loaded.fit("alike")
+
+
+def test_a_bare_pattern_reads_the_columns_that_its_factor_lists(tmp_path):
+    text = RATINGS + 'response = "{urn}"\n[factors.urn]\nlow = {}\nhigh = {}'
+    assert study(tmp_path, text, {"age": [31], "High": [2], "low": [7]}).responses.value.tolist() == [7, 2]

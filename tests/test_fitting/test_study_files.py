@@ -185,8 +185,8 @@ JUNK = [
     *({"A": "{order}"}, {"": 1}, {"s": [0, 2]}, {"tau": "tau"}, {"A": {"x": 0.5}}, {"yes": [], "no": 1}),
 ]
 KEYS = """model mechanism variables set given suppose ask theory effect cause causes sampler normalize predict
-include data factors hypotheses variants free objective label file sheet codes scale slider choice response asked
-participant rename missing where""".split()  # noqa: SIM905
+include data factors hypotheses variants free objective label file sheet codes scale slider choice response
+asked participant rename missing where""".split()  # noqa: SIM905
 RATED = (
     URNS
     + """cause = "{urn}"
