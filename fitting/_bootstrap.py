@@ -123,7 +123,7 @@ def participant_pools(responses: Responses) -> list[Integers]:
         (np.ones(len(responses)), (responses.participant, people + responses.condition)), (size, size)
     )
     pool = connected_components(links, directed=False)[1][:people]
-    return list(pd.Series(pool).groupby(pool).indices.values())
+    return [np.flatnonzero(pool == label) for label in np.unique(pool)]
 
 
 def resampled(responses: Responses, pools: Sequence[Integers], rng: np.random.Generator) -> Responses:

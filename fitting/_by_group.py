@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from fitting._fit_many import Run
-from fitting._page import Section
+from fitting._page import Block, Section
 from fitting._plot_plans import plot_groups
 from fitting._responses import Integers, Responses
 from fitting._winners import Contest, Row, contest_of, criterion_for, unconverged, with_wins
@@ -66,7 +66,7 @@ class GroupFits:
 
     def section(self) -> Section:
         """Return its part of a report."""
-        blocks = [f"{self.heading}:", self.counts, self.plot(), self.fits.drop(columns="notes")]
+        blocks: list[Block] = [f"{self.heading}:", self.counts, self.plot(), self.fits.drop(columns="notes")]
         return Section(f"Fits by {self.column}", blocks, self.notes)
 
 

@@ -114,6 +114,8 @@ def _scores(
 ) -> tuple[list[str], list[Quantity]]:
     first = situation.sides[0]
     settings = first.settings
+    if first.model is None or settings.effect is None:
+        raise TwinnetError(f'hypothesis "{first.name}" has no model, and so no causes to rank')
     default = cesm.trace(
         Circuit(),
         first.model,

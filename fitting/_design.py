@@ -15,7 +15,7 @@ from fitting._assumed import Assumed, assumed, check_count, described, shared_ou
 from fitting._contrast import Contrast, Side, Situation, contrast_of
 from fitting._fit import Fit, Values
 from fitting._grid import axis_of, explore, peaks, same
-from fitting._page import Section
+from fitting._page import Block, Section
 from fitting._plot_plans import plot_designs
 from fitting._predict import parameters_read
 from fitting._ratings import Slider
@@ -88,8 +88,8 @@ class Designs:
 
     def section(self) -> Section:
         """Return its part of a report."""
-        blocks = [f"{self.heading}.", " ".join(self.assumptions), self.table, self.plot(), self.predictions]
-        return Section("Designs", blocks, self.notes)
+        blocks: list[Block] = [f"{self.heading}.", " ".join(self.assumptions), self.table, self.plot()]
+        return Section("Designs", [*blocks, self.predictions], self.notes)
 
 
 class _Found(NamedTuple):

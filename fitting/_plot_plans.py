@@ -74,7 +74,9 @@ def plot_bootstrap(results: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]]) -> 
                 panel, values = panels[hypothesis, row["parameter"]], estimates[row["parameter"]]
                 ends = min(values.min(), row["estimate"]), max(values.max(), row["estimate"])
                 margin = max(ends[1] - ends[0], 0.1) / 50
-                panel.hist(values, 25, (ends[0] - margin, ends[1] + margin), color="0.7", label="resamples")
+                panel.hist(
+                    values, 25, range=(ends[0] - margin, ends[1] + margin), color="0.7", label="resamples"
+                )
                 panel.axvline(row["estimate"], color="black", label="estimate")
                 panel.plot(
                     [row["low"], row["high"]],

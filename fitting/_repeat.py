@@ -14,6 +14,7 @@ import joblib
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from fitting._cluster import cluster_at
 from fitting._resume import read_finished, record
 from twinnet import TwinnetError
 
@@ -22,7 +23,7 @@ Result = TypeVar("Result")
 Call = Callable[[], tuple[int, Any]]
 
 WORTH_WORKERS = 6.0  # seconds of work left; a worker takes a second or two to import its libraries
-CONNECT_SECONDS = 10
+MOST_IN_BATCH = 25
 
 _inside_task = ContextVar("inside_task", default=False)
 
@@ -70,7 +71,6 @@ def repeat(
         finished = read_finished(Path(resume), identity)
         names = [joblib.hash((label, settings, key)) for key in (tasks if keys is None else keys)]
         results = {index: finished[name] for index, name in enumerate(names) if name in finished}
-    # Not passed as arguments: joblib would leave large ones on one Dask worker, to be lost if it stops.
     calls: list[Call] = [partial(_run, work, i, task) for i, task in enumerate(tasks) if i not in results]
 
     with _progress() as progress:
@@ -107,8 +107,10 @@ def _progress() -> Progress:
 def _finish(calls: list[Call], jobs: int | None, scheduler: str | None) -> Iterator[tuple[int, Any]]:
     """Yield each call's result as it finishes."""
     if scheduler is not None:
-        with _client(scheduler) as client, joblib.parallel_config("dask", client=client):
-            yield from _in_parallel(calls, n_jobs=-1)
+        with cluster_at(scheduler) as cluster:
+            # Each batch carries the compiled programs, which take Dask longer to send than a fit takes.
+            size = min(max(len(calls) // (4 * cluster.threads), 1), MOST_IN_BATCH)
+            yield from _in_parallel(calls, backend=cluster, n_jobs=-1, batch_size=size)
         return
     if jobs is None:
         calls = yield from _while_short(calls)
@@ -133,15 +135,3 @@ def _while_short(calls: list[Call]) -> Generator[tuple[int, Any], None, list[Cal
 def _in_parallel(calls: list[Call], **options: Any) -> Iterator[tuple[int, Any]]:
     parallel = joblib.Parallel(return_as="generator_unordered", **options)
     yield from parallel(joblib.delayed(call)() for call in calls)
-
-
-def _client(address: str) -> Any:
-    """Return a client of the Dask scheduler at the address."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise TwinnetError("a scheduler needs Dask: pip install 'twinnet[cluster]'") from None
-    try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise TwinnetError(f"can't reach a Dask scheduler at {address}: {error}") from error

@@ -76,8 +76,8 @@ def _passing(where: str, samples: pd.DataFrame, present: list[Any]) -> dict[str,
             tried.setdefault(column, []).extend(values)
     samples = samples.assign(**{column: 1 for column in present if column not in samples})
     best, most = {}, 0
-    for values in itertools.islice(itertools.product(*map(dict.fromkeys, tried.values())), MOST_TRIED):
-        cells = dict(zip(tried, values, strict=True))
+    for chosen in itertools.islice(itertools.product(*map(dict.fromkeys, tried.values())), MOST_TRIED):
+        cells = dict(zip(tried, chosen, strict=True))
         try:
             kept = rows_where(read_table(samples.assign(**cells)), where).sum()
         except TwinnetError:  # text, in a column that is also compared as a number
