@@ -1,11 +1,12 @@
 """`twinnet judge`: scores of the causes of an effect."""
 
-from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import typer
+from numpy.typing import NDArray
 
 import cesm
 import twinnet
@@ -22,7 +23,7 @@ from twinnet_cli._model_options import (
 from twinnet_cli._options import EngineOption, Format, FormatOption, OutputOption, PlotOption, SetOption
 from twinnet_cli._print_results import print_results, save_plot
 from twinnet_cli._print_rows import note
-from twinnet_cli._settings import read_settings
+from twinnet_cli._settings import Settings, read_settings
 
 
 def judge(
@@ -91,12 +92,17 @@ def judge(
     results = {score: values[..., index] for index, score in enumerate(judged.scores)}
     save_plot(results, judged.causes, chosen, plot)
     print_results(results, [{"cause": cause} for cause in judged.causes], chosen, format, output)
+    _note_undefined(judged, np.isnan(values), chosen)
 
+
+def _note_undefined(judged: cesm.Judgment, undefined: NDArray[np.bool_], chosen: Settings) -> None:
+    """Say why each score is missing, at the first point of the sweep where it is."""
     points = chosen.points()
-    undefined = np.flatnonzero(np.isnan(values).any(axis=(-2, -1)))
-    reasons = Counter(
-        item for at in undefined for item in judged.reasons(**chosen.fixed, **points[at]).items()
-    )
-    for ((cause, score), why), count in reasons.items():
-        where = f" at {count:,} of {len(points):,} points" if chosen.swept else ""
-        note(f"note: {score} of {cause} is undefined{where}: {why}")
+    undefined = undefined.reshape(len(points), *undefined.shape[-2:])
+    reasons = cache(lambda at: judged.reasons(**chosen.fixed, **points[at]))
+    for row, column in np.argwhere(undefined.any(axis=0)):
+        cause, score, where = judged.causes[row], judged.scores[column], undefined[:, row, column]
+        first = int(where.argmax())
+        point = ", ".join(f"{name}={value:g}" for name, value in points[first].items())
+        extent = f" at {where.sum():,} of {len(points):,} points, first at {point}" if point else ""
+        note(f"note: {score} of {cause} is undefined{extent}: {reasons(first)[cause, score]}")

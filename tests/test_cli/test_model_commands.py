@@ -107,7 +107,7 @@ def test_an_undefined_score_is_missing_and_says_why(tmp_path):
     result = run("judge", path, "--effect", "win", "--given", "A", "-s", "0.1,0.2", *JSON)
     assert column(result, "cesm") == [None, None]
     [line] = result.err.splitlines()
-    assert line.startswith("note: cesm of A is undefined at 2 of 2 points: ")
+    assert line.startswith("note: cesm of A is undefined at 2 of 2 points, first at s=0.1: ")
 
 
 @pytest.mark.parametrize(
