@@ -4,10 +4,10 @@ Each cause gets a switch. A throw of it sees the cause in one setting, or puts i
 every throw in one pass.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import NamedTuple, TypeAlias
+from itertools import accumulate
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from twinnet import Evidence, Link, Quantity, Setting, Target, Worlds
 Places: TypeAlias = tuple[int, ...] | None
 Throw: TypeAlias = tuple[Places, ...]
 """The setting that is seen, and then the one that is made in each world asked about. None leaves the cause be."""
+Throws: TypeAlias = Callable[[Places, Sequence[Places]], list[Throw]]
+"""Gives a cause's throws from its actual setting and its others."""
 
 
 class Split(NamedTuple):
@@ -25,6 +27,15 @@ class Split(NamedTuple):
 
     yes: Quantity
     no: Quantity
+
+    @property
+    def total(self) -> Quantity:
+        return self.yes + self.no
+
+    def shares(self) -> "Split":
+        """Return the two weights over their total."""
+        total = self.total
+        return Split(self.yes / total, self.no / total)
 
     @property
     def variance(self) -> Quantity:
@@ -35,129 +46,97 @@ class Split(NamedTuple):
         return (self.yes * other.no).difference(self.no * other.yes)
 
 
-@dataclass(frozen=True)
+class Chances(NamedTuple):
+    """What one pass over the imagined worlds says about each cause C and the effect E."""
+
+    with_cause: Split  # P(E, C) and P(¬E, C)
+    without_cause: Split  # P(E, ¬C) and P(¬E, ¬C)
+    cause: Split  # P(C)
+    effect: Split  # P(E)
+    do_cause: Split  # P(E | do(C))
+    do_not_cause: Split  # P(E | do(¬C))
+    shares: Quantity  # P(setting | ¬C), for each other setting of each cause
+
+    @property
+    def delta_p(self) -> Quantity:
+        return self.do_cause.minus(self.do_not_cause)
+
+
 class Imagined:
-    """The imagined worlds of one sampler at one stability. C is a cause and E the effect."""
+    """The imagined worlds of one sampler at one stability. `wrap` averages a sampler over the forecast, if any."""
 
-    scene: Scene
-    sampler: Sampler
-    s: Quantity
-    wrap: Callable[[Sampler], Sampler]  # averages a sampler over a forecast, if there is one
-
-    @cached_property
-    def with_cause(self) -> Split:
-        """P(E, C) and P(¬E, C)."""
-        return Split(*(side[self._places.actual] for side in self._seen))
+    def __init__(
+        self, scene: Scene, sampler: Sampler, s: Quantity, wrap: Callable[[Sampler], Sampler]
+    ) -> None:
+        self.scene, self.sampler, self.s, self.wrap = scene, sampler, s, wrap
+        self._owners = [number for number, cause in enumerate(scene.causes) for _ in cause.settings[1:]]
 
     @cached_property
-    def without_cause(self) -> Split:
-        """P(E, ¬C) and P(¬E, ¬C)."""
-        return Split(*(self._total(side[self._places.others]) for side in self._seen))
+    def chances(self) -> Chances:
+        def throws(own: Places, others: Sequence[Places]) -> list[Throw]:
+            return [throw for one in (own, *others) for throw in ((one, None), (None, one))]
 
-    @cached_property
-    def cause(self) -> Split:
-        """P(C) and P(¬C)."""
-        return Split(self.with_cause.yes + self.with_cause.no, self.without_cause.yes + self.without_cause.no)
-
-    @cached_property
-    def effect(self) -> Split:
-        """P(E) and P(¬E)."""
-        return Split(self.with_cause.yes + self.without_cause.yes, self.with_cause.no + self.without_cause.no)
-
-    @cached_property
-    def do_cause(self) -> Split:
-        """P(E | do(C)) and its complement."""
-        return Split(*(side[self._places.actual] for side in self._made))
-
-    @cached_property
-    def do_not_cause(self) -> Split:
-        """P(E | do(¬C)) and its complement."""
-        return Split(*(self._averaged(side[self._places.others]) for side in self._made))
+        table = self._ask(
+            self._imagine, throws
+        )  # for each setting: ¬E and E when it is seen, and when it is made
+        starts = accumulate([4 * len(cause.settings) for cause in self.scene.causes[:-1]], initial=0)
+        own = table[np.add.outer(range(4), list(starts))].split(4)
+        other = table[
+            np.add.outer(range(4), [4 * (k + owner) for k, owner in enumerate(self._owners, 1)])
+        ].split(4)
+        with_cause, without_cause = Split(own[1], own[0]), Split(self._total(other[1]), self._total(other[0]))
+        cause = Split(with_cause.total, without_cause.total)
+        effect = Split(with_cause.yes + without_cause.yes, with_cause.no + without_cause.no)
+        shares = (other[0] + other[1]) / cause.no[self._owners]
+        weights = shares / (other[2] + other[3])  # only a sample's totals are not 1 already
+        undone = Split(self._total(weights * other[3]), self._total(weights * other[2]))
+        return Chances(
+            with_cause, without_cause, cause, effect, Split(own[3], own[2]).shares(), undone.shares(), shares
+        )
 
     @cached_property
     def actual_without_cause(self) -> Quantity:
         """P(¬E under do(¬C)) in the actual world."""
-        table = self._ask(actual, lambda cause: [(None, other) for other in cause.others])
-        return self._averaged(table[::2] / (table[::2] + table[1::2]))
+        table = self._ask(actual, lambda _, others: [(None, other) for other in others])
+        made, shares = Split(table[1::2], table[::2]).shares(), self.chances.shares
+        return self._total(shares * made.no) / self._total(shares)
 
     @cached_property
     def restored(self) -> Split:
         """P(E under do(C), ¬C, ¬E) and P(¬E under do(C), ¬C, ¬E)."""
-        table = self._ask(
-            self._imagine, lambda cause: [(other, None, cause.actual) for other in cause.others]
-        )
+        table = self._ask(self._imagine, lambda own, others: [(other, None, own) for other in others])
         return Split(self._total(table[1::4]), self._total(table[::4]))
 
     @cached_property
     def decisive(self) -> Quantity:
         """The worlds, with their changes marked, where E holds under do(C) and fails under do(¬C)."""
         return self._total(
-            self._ask(marked, lambda cause: [(None, other, cause.actual) for other in cause.others])[1::4]
+            self._ask(marked, lambda own, others: [(None, other, own) for other in others])[1::4]
         )
 
     @cached_property
-    def beforehand(self) -> "Imagined":
+    def beforehand(self) -> Chances:
         """The prior, with C and E read as "is true"."""
-        return Imagined(self.scene.as_true(), prior, self.s, self.wrap)
-
-    @cached_property
-    def _table(self) -> Quantity:
-        def throws(cause: Cause) -> list[Throw]:
-            return [throw for one in (cause.actual, *cause.others) for throw in ((one, None), (None, one))]
-
-        return self._ask(self._imagine, throws)
-
-    @cached_property
-    def _seen(self) -> Split:
-        return Split(self._table[1::4], self._table[::4])
-
-    @cached_property
-    def _made(self) -> Split:
-        yes, no = self._table[3::4], self._table[2::4]
-        return Split(yes / (total := yes + no), no / total)  # only a sample's total is not 1 already
-
-    @cached_property
-    def _places(self) -> "_Places":
-        owners = [number for number, cause in enumerate(self.scene.causes) for _ in cause.others]
-        others = np.arange(1, len(owners) + 1) + (owner := np.array(owners, np.int64))
-        count = np.arange(len(self.scene.causes))
-        return _Places(np.searchsorted(owner, count) + count, others, owner)
-
-    @cached_property
-    def _shares(self) -> Quantity:
-        """P(setting | ¬C) for each other setting."""
-        return (self._seen.yes + self._seen.no)[self._places.others] / self.cause.no[self._places.owner]
+        return Imagined(self.scene.as_true(), prior, self.s, self.wrap).chances
 
     def _total(self, by_other_setting: Quantity) -> Quantity:
-        return by_other_setting.sum_by(self._places.owner, len(self.scene.causes))
-
-    def _averaged(self, by_other_setting: Quantity) -> Quantity:
-        total = self._total(self._shares * by_other_setting)
-        return (
-            total if all(cause.others for cause in self.scene.causes) else self.cause.no.where(total, np.nan)
-        )
+        return by_other_setting.sum_by(self._owners, len(self.scene.causes))
 
     def _imagine(self, scene: Scene, question: Question) -> Quantity:
         return self.wrap(self.sampler)(scene, self.s, question)
 
-    def _ask(
-        self, answer: Callable[[Scene, Question], Quantity], throws: Callable[[Cause], list[Throw]]
-    ) -> Quantity:
+    def _ask(self, answer: Callable[[Scene, Question], Quantity], throws: Throws) -> Quantity:
         """Return table[cause and throw, whether E holds in each world of the throw]."""
         tables = []
         for causes in _groups(self.scene.causes):
-            if listed := [(cause, own) for cause in causes if (own := throws(cause))]:
-                table = answer(self.scene, partial(_switched, self.scene, listed))
-                tables.append(table[2 ** (len(listed[0][1][0]) - 1) :])
+            by_settings = {key: throws(key[0], key[1:]) for key in {cause.settings: None for cause in causes}}
+            if worlds := max([len(own[0]) - 1 for own in by_settings.values() if own], default=0):
+                tables.append(
+                    answer(self.scene, partial(_switched, self.scene, causes, by_settings, worlds))[
+                        2**worlds :
+                    ]
+                )
         return tables[0] if len(tables) == 1 else self.s.circuit.concatenate(tables)
-
-
-class _Places(NamedTuple):
-    """Among all the causes' settings: each cause's actual one, the other ones, and the cause of each of those."""
-
-    actual: np.typing.NDArray[np.int64]
-    others: np.typing.NDArray[np.int64]
-    owner: np.typing.NDArray[np.int64]
 
 
 def _groups(causes: Sequence[Cause]) -> Iterator[list[Cause]]:
@@ -172,18 +151,28 @@ def _groups(causes: Sequence[Cause]) -> Iterator[list[Cause]]:
 
 
 def _switched(
-    scene: Scene, listed: list[tuple[Cause, list[Throw]]], worlds: Worlds, link: Link | None
+    scene: Scene,
+    causes: list[Cause],
+    throws: Mapping[Any, list[Throw]],
+    count: int,
+    worlds: Worlds,
+    link: Link | None,
 ) -> tuple[list[Target], list[Evidence]]:
-    """Ask whether the effect holds in each world that the throws make. The first of them is the one that is seen."""
-    columns: list[list[Setting]] = [[] for _ in listed[0][1][0]]
-    for cause, throws in listed:
-        switch = worlds.switch(len(throws))
-        for settings, column in zip(columns, zip(*throws, strict=True), strict=True):
-            if any(column):
-                for k, name in enumerate(cause.names):
-                    settings.append(
-                        Setting(name, (None, *[one[k] if one else None for one in column]), switch)
-                    )
+    """Ask whether the effect holds in each of the `count` worlds that the throws make. The first is the one seen."""
+    columns: list[list[Setting]] = [[] for _ in range(1 + count)]
+    layouts = {
+        settings: [
+            (into.append, k, (None, *[one[k] if one else None for one in column]))
+            for into, column in zip(columns, zip(*own, strict=True), strict=False)
+            if any(column)
+            for k in range(len(settings[0]))
+        ]
+        for settings, own in throws.items()
+    }
+    for _, names, settings in causes:
+        switch = worlds.switch(len(throws[settings]))
+        for append, k, places in layouts[settings]:
+            append(Setting(names[k], places, switch))
     seen, *made = columns
     asked = [worlds.world(link, settings) for settings in made]
     return [worlds.holds(scene.effect, world) for world in asked], [worlds.seeing(seen, asked[0])]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -17,8 +18,7 @@ class Cause(NamedTuple):
 
     label: str
     names: tuple[str, ...]
-    actual: tuple[int, ...]
-    others: list[tuple[int, ...]]
+    settings: tuple[tuple[int, ...], ...]  # the actual one first
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Scene:
             return {name: place if (own := model.true_state(name)) is None else own for name, place in places}
 
         causes = [
-            _cause(model, cause.label, true(zip(cause.names, cause.actual, strict=True)))
+            _cause(model, cause.label, true(zip(cause.names, cause.settings[0], strict=True)))
             for cause in self.causes
         ]
         return replace(self, effect=true(self.effect.items()), causes=causes)
@@ -134,11 +134,13 @@ def _observed(worlds: Worlds, conditions: Iterable[Condition | None]) -> list[Ev
 
 
 def _cause(model: Model, label: str, places: Mapping[str, int]) -> Cause:
-    sizes, actual = [len(model.states(name)) for name in places], tuple(places.values())
+    sizes = tuple([len(model.states(name)) for name in places])
     if math.prod(sizes) > MOST_SETTINGS:
-        raise twinnet.LimitError(
-            f'the cause "{label}" has more than the limit of {MOST_SETTINGS:,} settings: split it, or name others'
-        )
-    return Cause(
-        label, tuple(places), actual, [other for other in product(*map(range, sizes)) if other != actual]
-    )
+        problem = f'the cause "{label}" has more than the limit of {MOST_SETTINGS:,} settings'
+        raise twinnet.LimitError(f"{problem}: split it, or name others")
+    return Cause(label, tuple(places), _settings(sizes, tuple(places.values())))
+
+
+@lru_cache(maxsize=64)
+def _settings(sizes: tuple[int, ...], actual: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
+    return actual, *(other for other in product(*map(range, sizes)) if other != actual)

@@ -12,25 +12,28 @@ Formula = Callable[[Imagined], Quantity]
 
 def delta_p(p: Imagined) -> Quantity:
     """P(E | do(C)) − P(E | do(¬C))."""
-    return p.do_cause.minus(p.do_not_cause)
+    return p.chances.delta_p
 
 
 def cesm(p: Imagined) -> Quantity:
     """The counterfactual effect size: Δp · σ_C / σ_E (Quillien 2020)."""
-    return delta_p(p) * (p.cause.variance / p.effect.variance).sqrt()
+    c = p.chances
+    return c.delta_p * (c.cause.variance / c.effect.variance).sqrt()
 
 
 def cesm_randomized(p: Imagined) -> Quantity:
     """The same, with σ_E taken where C is set by an independent draw at its own rate."""
+    c = p.chances
     effect = Split(
-        *(p.cause.yes * on + p.cause.no * off for on, off in zip(p.do_cause, p.do_not_cause, strict=True))
+        *(c.cause.yes * on + c.cause.no * off for on, off in zip(c.do_cause, c.do_not_cause, strict=True))
     )
-    return delta_p(p) * (p.cause.variance / effect.variance).sqrt()
+    return c.delta_p * (c.cause.variance / effect.variance).sqrt()
 
 
 def correlation(p: Imagined) -> Quantity:
     """Pearson's correlation of C and E."""
-    return p.with_cause.minus(p.without_cause) / (p.cause.variance * p.effect.variance).sqrt()
+    c = p.chances
+    return c.with_cause.minus(c.without_cause) / (c.cause.variance * c.effect.variance).sqrt()
 
 
 def necessity(p: Imagined) -> Quantity:
@@ -40,17 +43,17 @@ def necessity(p: Imagined) -> Quantity:
 
 def sufficiency(p: Imagined) -> Quantity:
     """P(E under do(C) | ¬C, ¬E)."""
-    return p.restored.yes / (p.restored.yes + p.restored.no)
+    return p.restored.yes / p.restored.total
 
 
 def nsm(p: Imagined) -> Quantity:
     """The Necessity-Sufficiency model (Icard, Kominsky & Knobe 2017)."""
-    return p.cause.no * necessity(p) + p.cause.yes * sufficiency(p)
+    return p.chances.cause.no * necessity(p) + p.chances.cause.yes * sufficiency(p)
 
 
 def nsm_unconditional(p: Imagined) -> Quantity:
     """The same, with P(E | do(C)) as sufficiency (Quillien & Lucas, footnote 10)."""
-    return p.cause.no * necessity(p) + p.cause.yes * p.do_cause.yes
+    return p.chances.cause.no * necessity(p) + p.chances.cause.yes * p.chances.do_cause.yes
 
 
 def pivotality(p: Imagined) -> Quantity:
@@ -61,7 +64,7 @@ def pivotality(p: Imagined) -> Quantity:
 
 def criticality(p: Imagined) -> Quantity:
     """1 − P(E | do(¬C)) / P(E | do(C)), under the prior (Lagnado, Gerstenberg & Zultan 2013)."""
-    return delta_p(p.beforehand) / p.beforehand.do_cause.yes
+    return p.beforehand.delta_p / p.beforehand.do_cause.yes
 
 
 def actual_cause(p: Imagined) -> Quantity:
@@ -89,13 +92,16 @@ class Score(NamedTuple):
         return CESM_S if self.s is None else self.s
 
 
-_CAUSE = Need(lambda p: p.cause.variance, "no imagined world changes the cause")
-_EFFECT = Need(lambda p: p.effect.variance, "no imagined world changes the effect")
+_CAUSE = Need(lambda p: p.chances.cause.variance, "no imagined world changes the cause")
+_EFFECT = Need(lambda p: p.chances.effect.variance, "no imagined world changes the effect")
 _MOVED = Need(
-    lambda p: (p.do_cause.yes + p.do_not_cause.yes) * (p.do_cause.no + p.do_not_cause.no),
+    lambda p: (
+        (p.chances.do_cause.yes + p.chances.do_not_cause.yes)
+        * (p.chances.do_cause.no + p.chances.do_not_cause.no)
+    ),
     "no imagined world changes the effect, whatever the cause is set to",
 )
-_NEITHER = Need(lambda p: p.without_cause.no, "no imagined world lacks both the cause and the effect")
+_NEITHER = Need(lambda p: p.chances.without_cause.no, "no imagined world lacks both the cause and the effect")
 _FALSE = Need(lambda p: p.beforehand.cause.no, "the cause is never false")
 _REACHED = Need(lambda p: p.beforehand.do_cause.yes, "the effect is never true when the cause is made true")
 

@@ -13,7 +13,16 @@ from cesm._imagined import Imagined
 from cesm._samplers import SAMPLERS, Sampler, Undefined
 from cesm._scene import Scene, set_scene
 from cesm._scores import NORMALIZATIONS, SCORES
-from twinnet import Circuit, Condition, Engine, Model, Operand, Quantity, TwinnetError, Worlds
+from twinnet import (
+    Circuit,
+    Condition,
+    Engine,
+    Model,
+    Operand,
+    Quantity,
+    TwinnetError,
+    Worlds,
+)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,17 @@ from cesm._judge import checked_values
 from cesm._samplers import SAMPLERS
 from cesm._scores import CESM_S
 from cesm._trace import prepare
-from twinnet import Circuit, Condition, Engine, Evidence, Link, Model, Target, TwinnetError, Worlds
+from twinnet import (
+    Circuit,
+    Condition,
+    Engine,
+    Evidence,
+    Link,
+    Model,
+    Target,
+    TwinnetError,
+    Worlds,
+)
 
 if TYPE_CHECKING:
     import pandas as pd

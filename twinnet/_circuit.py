@@ -1,6 +1,7 @@
 """The circuit on which formulas, inference, scores and likelihoods are traced, once, to be run many times."""
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,19 +9,30 @@ from numpy.typing import ArrayLike
 from twinnet._errors import TwinnetError
 from twinnet._kernels import _arithmetic as op
 from twinnet._kernels._jit import Code, Floats, Ints
-from twinnet._kernels._rewrite import chain_sums, differentiate, schedule, share
+from twinnet._kernels._rewrite import (
+    chain_sums,
+    differentiate,
+    name_plainly,
+    schedule,
+    share,
+    write,
+)
 from twinnet._language._formula import trace_formula
 from twinnet._language._parse import Source
 from twinnet._program import Complaint, Program, Supply
-from twinnet._quantity import Operand, Quantity
+from twinnet._quantity import ZERO, Operand, Quantity
 
 __all__ = ["Circuit", "Complaint"]
 
 _MOST_MERGED = 2_000_000  # past this, merging takes more memory than the plan was costed for
-_START = np.zeros((512, 4), np.uint32)
-_START[: len(op.FIRST_CONSTANTS), 0] = op.CONSTANT | np.arange(len(op.FIRST_CONSTANTS)) << op.KIND_BITS
-_FIRST_CONSTANTS = np.ravel(op.FIRST_CONSTANTS)
-_FIRST_FLOATS = {0.0: np.array([op.ZERO]), 1.0: np.array([op.ONE]), -1.0: np.array([op.MINUS_ONE])}
+_FIRST_CONSTANTS = np.array(op.FIRST_CONSTANTS)
+_FIRST_FLOATS = {value: np.array([number]) for number, value in enumerate(op.FIRST_CONSTANTS)}
+_START = np.zeros((1024, 4), np.uint32)
+_START[: op.EPSILON, 0] = op.CONSTANT | np.arange(op.EPSILON) << op.KIND_BITS
+_START[op.EPSILON : op.CHANGE + 1] = [
+    (op.SHIFT, op.ZERO, op.ONE, number - 2) for number in (op.EPSILON, op.CHANGE)
+]
+_NONE = np.empty(0, np.int64)
 
 
 class Circuit:
@@ -32,9 +44,9 @@ class Circuit:
     def __init__(self, once: bool = False) -> None:
         self.once = once
         self._code = _START.copy()  # row i is (operation, a, x, y), and computes number i
-        self.size = self._constant_count = len(op.FIRST_CONSTANTS)
+        self.size, self._constant_count, self._plans = op.CHANGE + 1, len(_FIRST_CONSTANTS), 0
         self._constants = [_FIRST_CONSTANTS]
-        self._floats: dict[float, Ints] = dict(_FIRST_FLOATS)
+        self._floats: dict[float, Ints] = _FIRST_FLOATS.copy()
         self._inputs: dict[str, Quantity] = {}
         self._places: dict[str, int | slice] = {}
         self._defaults: list[float] = []
@@ -58,20 +70,18 @@ class Circuit:
 
     def constant(self, values: ArrayLike) -> Quantity:
         """Return constants. Inference leaves out whatever a constant 0 rules out."""
-        flat = np.asarray(values, float).ravel()
-        parts = np.zeros(2 * len(flat))
-        parts[::2] = flat
-        constants = self._pooled(op.CONSTANT, parts)
-        constants.numbers[flat == 0], constants.numbers[flat == 1] = op.ZERO, op.ONE
+        flat = np.array(values, float).ravel()
+        constants = self._pooled(op.CONSTANT, flat)
+        name_plainly(flat, constants.numbers)
         return constants
 
     def quantity(self, operand: Operand) -> Quantity:
         """Return a quantity as it is, and a float or an array as constants."""
-        return Quantity(self, self._numbers(operand))
+        return Quantity(self, self.numbers(operand))
 
     def concatenate(self, operands: Iterable[Operand]) -> Quantity:
         """Return the operands end to end."""
-        return Quantity(self, np.concatenate([*map(self._numbers, operands), np.empty(0, np.int64)]))
+        return Quantity(self, np.concatenate([*map(self.numbers, operands), _NONE]))
 
     def formula(self, text: str, scope: Mapping[str, Operand], where: str = "formula") -> Quantity:
         """Return the value of a user's formula over the names in `scope`."""
@@ -92,14 +102,15 @@ class Circuit:
 
         It gets and gives numbers as `Quantity.parts` lays them out.
         """
-        supply = Supply(self.compile(arguments.parts()), function, self._constant_count, count)
+        supply = Supply(self.compile(arguments.parts()), function, self._constant_count, 2 * count)
         self._supplies.append(supply)
-        return self._pooled(op.SUPPLIED, np.zeros(2 * count))
+        parts = self._pooled(op.SUPPLIED, np.zeros(2 * count))
+        return self.emit(op.SHIFT, ZERO, parts.numbers[:count], parts.numbers[count:])
 
     def compile(self, outputs: Quantity) -> Program:
-        """Return the program for `outputs`, with equal instructions merged and unused ones left out."""
+        """Return the program for `outputs`, with unused instructions left out, and what several plans repeat merged."""
         code, numbers, constants = self._code[: self.size], outputs.numbers, np.concatenate(self._constants)
-        if not self.once and self.size < _MOST_MERGED:
+        if self._plans > 1 and not self.once and self.size < _MOST_MERGED:
             code = code.copy()
             numbers = share(code, constants.view(np.int64))[numbers]
         steps, registers = schedule(code, numbers)
@@ -109,53 +120,57 @@ class Circuit:
 
     def extend(self, code: Code) -> None:
         """Append instructions that a kernel numbered from `size` on."""
-        self._rows(len(code))[:] = code
+        self._grow(self.size + len(code))
+        self._code[self.size : self.size + len(code)] = code
+        self.size, self._plans = self.size + len(code), self._plans + 1
 
-    def emit(self, operation: int, a: Operand, x: Operand, y: Operand) -> Quantity:
+    def emit(self, operation: int, a: Ints, x: Ints, y: Ints) -> Quantity:
         """Return the results of one instruction for each place of the broadcast operands."""
-        first, second, third = self._numbers(a), self._numbers(x), self._numbers(y)
-        count = len(first) if len(first) != 1 else len(second) if len(second) != 1 else len(third)
-        rows = self._rows(count)
-        rows[:, 0], rows[:, 1], rows[:, 2], rows[:, 3] = operation, first, second, third
-        return Quantity(self, np.arange(self.size - count, self.size))
+        first = self.size
+        end = write(self._code, first, operation, a, x, y)
+        if end < 0:
+            raise ValueError(f"quantities of lengths {len(a)}, {len(x)} and {len(y)} do not broadcast")
+        if end > len(self._code):
+            self._grow(end)
+            write(self._code, first, operation, a, x, y)
+        self.size = end
+        return Quantity(self, np.arange(first, end))
 
-    def emit_sums(self, x: Quantity, y: Operand, groups: Ints, count: int) -> Quantity:
-        """Return, for each of `count` groups, the sum of x·y over its places."""
-        products, totals = self.emit(op.MULTIPLY_ADD, 0.0, x, y), np.zeros(count, np.int64)
-        if len(groups) != len(products) or not chain_sums(self._code, products.numbers, groups, totals):
+    def emit_sums(self, products: Quantity, groups: Ints, count: int) -> Quantity:
+        """Return, for each of `count` groups, the sum over its places of the products that were just emitted."""
+        totals = np.zeros(count, np.int64)
+        if len(groups) != len(products) or not chain_sums(
+            self._code, self.size - len(groups), groups, totals
+        ):
             raise ValueError("each place needs a group, from 0 to count - 1")
         return Quantity(self, totals)
 
     def emit_check(self, operation: int, x: Quantity, complain: Complaint) -> Quantity:
         """Return the results of a checking instruction on each place of `x`."""
-        checked = self._indexed(operation, len(self._checks), len(x))
-        self._code[self.size - len(x) : self.size, 2] = x.numbers
-        self._checks += [(complain, place) for place in range(len(x))]
+        checked = self.emit(operation | len(self._checks) << op.KIND_BITS, ZERO, x.numbers, ZERO)
+        self._checks += zip(repeat(complain), range(len(x.numbers)))
         return checked
 
-    def _numbers(self, operand: Operand) -> Ints:
+    def numbers(self, operand: Operand) -> Ints:
+        """Return the numbers of a quantity, or of new constants for a float or an array."""
         if isinstance(operand, Quantity):
             return operand.numbers
-        if not isinstance(operand, float | int):
+        if not isinstance(operand, (float, int)):
             return self.constant(operand).numbers
         if operand not in self._floats:
-            self._floats[operand] = self._pooled(op.CONSTANT, np.array([operand, 0.0])).numbers
+            self._floats[operand] = self._pooled(op.CONSTANT, np.array([operand], float)).numbers
         return self._floats[operand]
 
-    def _pooled(self, operation: int, parts: Floats) -> Quantity:
-        self._constants.append(parts)
-        self._constant_count += len(parts) // 2
-        return self._indexed(operation, self._constant_count - len(parts) // 2, len(parts) // 2)
+    def _pooled(self, operation: int, values: Floats) -> Quantity:
+        self._constants.append(values)
+        self._constant_count += len(values)
+        return self._indexed(operation, self._constant_count - len(values), len(values))
 
     def _indexed(self, operation: int, first: int, count: int) -> Quantity:
-        step = 1 << op.KIND_BITS
-        self._rows(count)[:, 0] = np.arange(operation + first * step, (first + count) * step, step)
-        return Quantity(self, np.arange(self.size - count, self.size))
+        return self.emit(operation | first << op.KIND_BITS, np.zeros(count, np.int64), ZERO, ZERO)
 
-    def _rows(self, count: int) -> Code:
-        first, self.size = self.size, self.size + count
-        if self.size > len(self._code):
-            grown = np.zeros((self.size + first + 512, 4), np.uint32)
-            grown[:first] = self._code[:first]
+    def _grow(self, size: int) -> None:
+        if size > len(self._code):
+            grown = np.empty((size + self.size + size // 8 + 1024, 4), np.uint32)
+            grown[: self.size] = self._code[: self.size]
             self._code = grown
-        return self._code[first : self.size]

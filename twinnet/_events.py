@@ -3,7 +3,12 @@
 from collections.abc import Iterable
 
 from twinnet._errors import TwinnetError
-from twinnet._language._conditions import Condition, assignment, conjuncts, read_condition
+from twinnet._language._conditions import (
+    Condition,
+    assignment,
+    conjuncts,
+    read_condition,
+)
 from twinnet._language._lower import Lowering
 from twinnet._language._parse import Source, Tree
 from twinnet._language._values import Value

@@ -2,13 +2,22 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from twinnet._kernels._jit import Flags, Ints, Rows
 from twinnet._kernels._narrow import SIZE, TARGET, narrow, propagate
-from twinnet._kernels._tabulate import FIRST_ROW, FIRST_STATE, NODE, OWN, WEIGHT, reach, tabulate
+from twinnet._kernels._tabulate import (
+    FIRST_ROW,
+    FIRST_STATE,
+    NODE,
+    OWN,
+    WEIGHT,
+    reach,
+    tabulate,
+)
 from twinnet._limits import too_large
 
 T = TypeVar("T")
@@ -58,7 +67,7 @@ class Factors:
     def __iter__(self) -> Iterator[Factor]:
         """Yield each factor."""
         listed = self.factors.tolist()
-        for variable, (factor, following) in enumerate(zip(listed, listed[1:], strict=False)):
+        for variable, (factor, following) in enumerate(pairwise(listed)):
             rows = slice(factor[FIRST_ROW], following[FIRST_ROW])
             columns = [column for column in range(OWN) if factor[column] >= 0]
             inputs, cases = [factor[column] for column in columns], np.zeros(rows.stop - rows.start, np.int64)

@@ -6,6 +6,7 @@ import tomllib
 import zlib
 from importlib.resources import files
 from os import PathLike, fspath
+from os.path import isfile
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ _TYPING_SLIPS = {
     r"=\s*-?\.\d": "Write a digit before the decimal point: 0.3.",
     r"[\u00a0\u2009\u202f\u200b]": "This line holds a special space: type an ordinary one.",
     r"^\s*[^\s\"'=#\[]*[^\x00-\x7f][^=]*=": 'A name beyond A to Z goes in quotes: "é" = 0.3.',
-    r"=\s*(?!true|false)[^\s\"'\[{\d+-]|=\s*[\d.]+\s*[/*]": 'An equation or a formula goes in quotes: B = "A & flip(0.3)".',
+    r"=\s*(?!true|false)[^\s\"'\[{\d+-]|=\s*[\d.]+\s*[/*]": 'Put an equation in quotes: B = "A | C".',
 }
 
 
@@ -31,9 +32,9 @@ def load(source: str | PathLike[str], mechanism: str | None = None) -> Model:
     if not isinstance(source, str | PathLike):
         raise TwinnetError(f"expected a path or the name of a ready model, not {source!r:.60}")
     path, ready = Path(source), _ready()
-    if fspath(source) in ready and not path.is_file():
+    if fspath(source) in ready and not isfile(path):
         path = ready[fspath(source)]
-    elif not path.suffix and not path.is_file():
+    elif not path.suffix and not isfile(path):
         hint = suggestion(path.name, ready) or f"The ready models are {listing(ready, most=99)}."
         raise TwinnetError(f'there is no file or ready model "{source}". {hint}')
     if path.name.lower().endswith((".bif", ".bif.gz")):
@@ -47,9 +48,8 @@ def load(source: str | PathLike[str], mechanism: str | None = None) -> Model:
             raise TwinnetError(f'{path.name}: unknown key "{key}". {hint}')
         if not isinstance(entry, _KEYS[key]):
             raise TwinnetError(f"{path.name}: {key} must be {'text' if _KEYS[key] is str else 'a table'}")
-    return Model(
-        **{"variables": {}} | file | {"mechanism": mechanism or file.get("mechanism")}, name=path.name
-    )
+    file["mechanism"] = mechanism or file.get("mechanism")
+    return Model(file.pop("variables", {}), name=path.name, **file)
 
 
 def from_pgmpy(network: Any, mechanism: str | None = None) -> Model:
@@ -90,6 +90,7 @@ def _read_text(path: Path) -> str:
         raise TwinnetError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if len(text) > MAX_FILE:
         raise LimitError(
-            f"{path.name} is past the limit of {MAX_FILE // 10**6} MB for a model or study file: split it, or build the model in Python"
+            f"{path.name} is past the limit of {MAX_FILE // 10**6} MB for a model or study file: "
+            "split it, or build the model in Python"
         )
     return str(text)

@@ -37,8 +37,8 @@ class Supply:
 
     def fill(self, constants: Floats, inputs: Floats) -> None:
         """Write the function's results into `constants`."""
-        parts = self.function(self.arguments.at(inputs[: len(self.arguments.defaults)]))
-        constants[2 * self.first : 2 * (self.first + self.count)] = parts.reshape(2, -1).T.ravel()
+        arguments = self.arguments.at(inputs[: len(self.arguments.defaults)])
+        constants[self.first : self.first + self.count] = self.function(arguments)
 
 
 @dataclass(slots=True)

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from twinnet._circuit import Circuit, Complaint
 
 Operand: TypeAlias = "Quantity | float | Floats"
+ZERO, _ONE, _MINUS_ONE, _EPSILON, _CHANGE = np.array(
+    [[op.ZERO], [op.ONE], [op.MINUS_ONE], [op.EPSILON], [op.CHANGE]]
+)
 
 
 class Quantity:
@@ -36,19 +39,19 @@ class Quantity:
         return Quantity(self.circuit, self.numbers[index].ravel())  # type: ignore[index]
 
     def _apply(self, operation: int, other: Operand = 0.0) -> Quantity:
-        return self.circuit.emit(operation, 0.0, self, other)
+        return self.circuit.emit(operation, ZERO, self.numbers, self.circuit.numbers(other))
 
     def __add__(self, other: Operand) -> Quantity:
-        return self.circuit.emit(op.MULTIPLY_ADD, self, other, 1.0)
+        return self.circuit.emit(op.MULTIPLY_ADD, self.numbers, self.circuit.numbers(other), _ONE)
 
     def __sub__(self, other: Operand) -> Quantity:
-        return self.circuit.emit(op.MULTIPLY_ADD, self, other, -1.0)
+        return self.circuit.emit(op.MULTIPLY_ADD, self.numbers, self.circuit.numbers(other), _MINUS_ONE)
 
     def __rsub__(self, other: Operand) -> Quantity:
-        return self.circuit.emit(op.MULTIPLY_ADD, other, self, -1.0)
+        return self.circuit.emit(op.MULTIPLY_ADD, self.circuit.numbers(other), self.numbers, _MINUS_ONE)
 
     def __mul__(self, other: Operand) -> Quantity:
-        return self.circuit.emit(op.MULTIPLY_ADD, 0.0, self, other)
+        return self.circuit.emit(op.MULTIPLY_ADD, ZERO, self.numbers, self.circuit.numbers(other))
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -59,13 +62,13 @@ class Quantity:
         return self._apply(op.DIVIDE, other)
 
     def __rtruediv__(self, other: Operand) -> Quantity:
-        return self.circuit.emit(op.DIVIDE, 0.0, other, self)
+        return self.circuit.emit(op.DIVIDE, ZERO, self.circuit.numbers(other), self.numbers)
 
     def __pow__(self, other: Operand) -> Quantity:
         return self._apply(op.POWER, other)
 
     def __rpow__(self, other: Operand) -> Quantity:
-        return self.circuit.emit(op.POWER, 0.0, other, self)
+        return self.circuit.emit(op.POWER, ZERO, self.circuit.numbers(other), self.numbers)
 
     def __gt__(self, other: Operand) -> Quantity:
         return (self - other)._apply(op.POSITIVE)
@@ -85,7 +88,9 @@ class Quantity:
 
     def where(self, then: Operand, otherwise: Operand) -> Quantity:
         """Return `then` where this is not 0, and `otherwise` where it is."""
-        return self.circuit.emit(op.WHERE, self, then, otherwise)
+        return self.circuit.emit(
+            op.WHERE, self.numbers, self.circuit.numbers(then), self.circuit.numbers(otherwise)
+        )
 
     def maximum(self, other: Operand) -> Quantity:
         return (self < other).where(other, self)
@@ -115,15 +120,21 @@ class Quantity:
         """Return this less `other`, and exactly 0 where only rounding parts them, so that its sign is real."""
         return self._apply(op.DIFFERENCE, other)
 
+    def split(self, count: int) -> list[Quantity]:
+        """Return `count` equal runs of this."""
+        return [
+            Quantity(self.circuit, run) for run in self.numbers.reshape(count, len(self.numbers) // count)
+        ]
+
     def sum(self) -> Quantity:
         return self.dot(1.0)
 
     def dot(self, other: Operand) -> Quantity:
-        return self.circuit.emit_sums(self, other, np.zeros(len(self), np.int64), 1)
+        return self.circuit.emit_sums(self * other, np.zeros(len(self), np.int64), 1)
 
     def sum_by(self, groups: ArrayLike, count: int) -> Quantity:
         """Return `count` sums: the k-th is over the places where `groups` is k."""
-        return self.circuit.emit_sums(self, 1.0, np.array(groups, np.int64), count)
+        return self.circuit.emit_sums(self * 1.0, np.array(groups, np.int64), count)
 
     def complement(self, complain: Complaint) -> Quantity:
         """Return 1 less this. Every run checks that this lies in [0, 1], and else raises what `complain` gives."""
@@ -135,7 +146,7 @@ class Quantity:
 
     def or_vanishing(self) -> Quantity:
         """Return this with ε in place of 0, so that ratios take their limits."""
-        return self._apply(op.VANISH, Quantity(self.circuit, np.array([op.EPSILON])))
+        return self.circuit.emit(op.VANISH, ZERO, self.numbers, _EPSILON)
 
     def limit(self) -> Quantity:
         """Return the value as ε vanishes, which may be infinite."""
@@ -143,7 +154,7 @@ class Quantity:
 
     def as_change(self) -> Quantity:
         """Return this weight marked as one change. A sum keeps only its terms with the fewest marks."""
-        return self * Quantity(self.circuit, np.array([op.CHANGE]))
+        return self * Quantity(self.circuit, _CHANGE)
 
     def fewest_changes(self) -> tuple[Quantity, Quantity]:
         """Return the fewest marks on any term of this sum, and the weight of the terms with so many."""

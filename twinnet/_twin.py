@@ -150,7 +150,7 @@ class Twin:
         suppose: Condition | None = None,
         keep: float | None = None,
     ) -> Program:
-        """Return the same as array[..., pattern], a function of tau, the parameters, s and, unless it is given, keep."""
+        """Return the same as array[..., pattern], a function of the parameters, s, tau and, if not given, keep."""
         inputs = self._inputs(circuit := Circuit())
         inputs |= {
             "tau": circuit.input("tau"),

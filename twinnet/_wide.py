@@ -36,7 +36,8 @@ class Wide:
 
     def floats(self, relative_to: Ints | int = 0) -> Floats:
         """Return the nearest floats, after dividing by 2^relative_to."""
-        return np.ldexp(self.mantissa, np.clip(self.exponent - relative_to, -2000, 1000).astype(np.int32))
+        exponent = np.clip(self.exponent - relative_to, -2000, 1000).astype(np.int32)
+        return np.asarray(np.ldexp(self.mantissa, exponent))
 
     def __getitem__(self, index: Any) -> "Wide":
         return Wide(self.mantissa[index], self.exponent[index])

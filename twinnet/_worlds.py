@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,30 +14,26 @@ from twinnet._circuit import Circuit
 from twinnet._errors import LimitError, TwinnetError
 from twinnet._factors import Graph
 from twinnet._kernels._arithmetic import ONE
+from twinnet._kernels._copy import alias, linked, shifted
 from twinnet._kernels._gates import (
-    COLUMNS,
     DRAW,
     EQUAL,
     FALSE,
-    KEEP,
     LEAST,
     LOOKUP,
-    REDRAW,
-    SAME,
-    SELECT,
     TRUE,
 )
 from twinnet._kernels._jit import Ints
 from twinnet._kernels._join import FIRST_THROW
 from twinnet._language._chances import trace_chances
-from twinnet._language._values import Gates, Value, moved, node_of
+from twinnet._language._values import Gates, Value, moved
 from twinnet._quantity import Operand, Quantity
+from twinnet._row_draws import draw_rows
 
 if TYPE_CHECKING:
     from twinnet._model import Model
 
 _MOST_SWITCHED = 2**22  # entries in the table of one switched variable
-_INPUTS = np.array([0, 1, 1, 1, 0, 0])
 
 
 class Target(NamedTuple):
@@ -80,9 +76,7 @@ class World:
     settings: tuple[Setting, ...]
     offset: int
     block: Ints
-    drawn: list[int] | None = field(
-        default=None
-    )  # the natural value of each network variable, once it is used
+    drawn: list[int] | None = None  # the natural value of each network variable, from its first use
 
 
 class Worlds:
@@ -96,28 +90,29 @@ class Worlds:
         self.throws = 0
         self.switches: list[int] = []
         self._weights, self._weight_count = [self.prior.numbers], len(self.prior)
-        self._blocks = [self.equations.nodes.copy()]
+        self._choices: list[int] = []  # weights that follow those
+        self._blocks = [self.equations.nodes.copy() if self.equations.row_draws else self.equations.nodes]
         self.actual = World(Link(self.equations.draws), (), 0, self._blocks[0])
         self._worlds = {(self.actual.link, self.actual.settings): self.actual}
-        self._used: list[World] = []
-        self._tables: dict[tuple[object, ...], tuple[int, int]] = {}
+        self.drawn: list[World] = []
+        self._tables: dict[tuple[object, ...], int] = {}
 
     def branch(self) -> Worlds:
         """Return a copy to add worlds to, in which the evidence made so far still stands."""
         if self.actual.drawn is None:  # the copies share the actual world, so it must be whole
-            self._draw_rows(self.actual)
-        if self.gates.rows:
-            self._blocks.append(self.gates.take())
-        other = copy(self)
+            draw_rows(self, self.actual)
+        self._flush()
+        other = object.__new__(Worlds)
+        other.__dict__ = {
+            name: part.copy() if type(part) in (list, dict) else part for name, part in vars(self).items()
+        }
         other.gates = Gates(self.gates.count, self.gates.pooled)
-        other.gates.store(self.gates.pool)
-        for name in ("switches", "_weights", "_blocks", "_worlds", "_used", "_tables"):
-            setattr(other, name, getattr(self, name).copy())
+        other.gates.pool = self.gates.pool[:]
         return other
 
     def graph(self) -> Graph:
         """Return every gate so far."""
-        self._blocks.append(self.gates.take())
+        self._flush()
         pool = (
             np.concatenate([self.equations.pool, self.gates.pool]) if self.gates.pool else self.equations.pool
         )
@@ -130,7 +125,7 @@ class Worlds:
             if (
                 (true := self.model.true_state(name)) is None
                 or not self.model.is_root(name)
-                or len(self._values(name)) != 2
+                or len(self.equations.node_values(name)) != 2
             ):
                 raise TwinnetError(f"{name} is not a root variable that is true or false by chance")
             first = equations.nodes[equations.draws[equations.draws_of[name][0]], 4]
@@ -142,24 +137,12 @@ class Worlds:
 
         `keep` and `change` weigh the two, for all variables or for each. They must sum to 1, at least in the limit.
         """
-        draws, count = self.equations.draws, len(self.equations.draws)
-        weights = np.empty((count, 2), np.int64)
-        weights[:, 0], weights[:, 1] = (
-            self.circuit.quantity(change).numbers,
-            self.circuit.quantity(keep).numbers,
-        )
+        draws = self.equations.draws
+        weights = np.empty((len(draws), 2), np.int64)
+        weights[:, 0], weights[:, 1] = self.circuit.numbers(change), self.circuit.numbers(keep)
         keeps, priors = self._weigh(weights.ravel()), 0 if prior is None else self._weigh(prior.numbers)
-        kept, redrawn = block = np.zeros((2, count, COLUMNS), np.int64)
-        first, drawn = self._append(block.reshape(-1, COLUMNS)), self.equations.nodes[draws]
-        kept[:, 0], kept[:, 1], kept[:, 4], kept[:, 5] = (
-            KEEP,
-            draws,
-            np.arange(keeps, keeps + 2 * count, 2),
-            drawn[:, 5] + 1,
-        )
-        redrawn[:, 0], redrawn[:, 1] = REDRAW, np.arange(first, first + count)
-        redrawn[:, 4], redrawn[:, 5] = drawn[:, 4] + priors, drawn[:, 5]
-        return Link(np.arange(first + count, first + 2 * count), priors, keeps)
+        first = self._append(linked(self.equations.nodes, draws, self.gates.count, keeps, priors))
+        return Link(np.arange(first + len(draws), self.gates.count), priors, keeps)
 
     def xsm(self, s: Operand, prior: Quantity | None = None, limit: bool = True) -> Link:
         """Return the link of the Extended Structural Model, with the model's own stabilities in place of s.
@@ -188,20 +171,21 @@ class Worlds:
 
     def another(self, link: Link, settings: tuple[Setting, ...]) -> World:
         """Return such a world with nodes of its own, even if it has been made before."""
-        block = self.equations.nodes + self.gates.count * _INPUTS
+        block = shifted(self.equations.nodes, self.gates.count)
         world = World(link, settings, self._append(block), block)
-        block[self.equations.draws, 0], block[self.equations.draws, 1] = SAME, link.sources
-        for name, places, switch in reversed(settings):
-            node, values = node_of(self.equations.values[name]), self._values(name)
-            if switch == FALSE and places[0] is not None:
-                block[node] = SAME, self.gates.fixed(values[places[0]]), 0, 0, 0, 0
-                continue
-            natural = self.gates.rank(self.gates.add(*block[node].tolist()), values)
-            if (key := (places, values)) not in self._tables:
-                _check_switched(len(places), len(values))
-                table = [value if place is None else values[place] for place in places for value in values]
-                self._tables[key] = self.gates.store([len(values), *table]), len(values)
-            block[node] = LOOKUP, switch, natural, 0, *self._tables[key]
+        alias(block, self.equations.draws, link.sources)
+        if settings:
+            nodes = self.equations.nodes_of
+            order = dict.fromkeys([nodes[setting.name] for setting in settings])
+            replaced = np.fromiter(order, np.int64)
+            current = dict(
+                zip(order, count(self._append(block.take(replaced, 0))))
+            )  # a copy of each equation
+            for name, places, switch in reversed(settings):
+                current[nodes[name]] = self._set(
+                    current[nodes[name]], self.equations.node_values(name), places, switch
+                )
+            alias(block, replaced, np.fromiter(current.values(), np.int64))
         return world
 
     def switch(self, throws: int) -> int:
@@ -216,20 +200,25 @@ class Worlds:
 
     def value(self, name: str, world: World) -> Value:
         """Return what a variable stands for in a world."""
+        value, node = self.equations.values[name], self.node(name, world)
+        return node if type(value) is int else moved(value, world.offset)
+
+    def node(self, name: str, world: World) -> int:
+        """Return a variable's node in a world."""
         if world.drawn is None:
-            self._draw_rows(world)
-        value = self.equations.values[name]
-        return value + world.offset if isinstance(value, int) else moved(value, world.offset)
+            draw_rows(self, world)
+        return self.equations.nodes_of[name] + world.offset
 
     def state(self, name: str, world: World) -> Target:
         """Return the place of a variable's state among its states."""
-        values = self._values(name)
-        return Target(self.gates.rank(node_of(self.value(name, world)), values), len(values))
+        values = self.equations.node_values(name)
+        return Target(self.gates.rank(self.node(name, world), values), len(values))
 
     def holds(self, places: Mapping[str, int], world: World) -> Target:
         """Return the event that some variables are in these of their states."""
         pairs = [
-            (node_of(self.value(name, world)), self._values(name)[place]) for name, place in places.items()
+            (self.node(name, world), self.equations.node_values(name)[place])
+            for name, place in places.items()
         ]
         return self.all_of([number for pair in pairs for number in pair])
 
@@ -247,70 +236,56 @@ class Worlds:
 
     def seeing(self, settings: Iterable[Setting], world: World) -> Evidence:
         """Return the evidence that each variable is, of itself, in the state that its switch names."""
-        matches = [self._match(self.state(name, world), places, switch) for name, places, switch in settings]
-        return Evidence([number for node in matches for number in (node, 1)])
+        pairs: list[int] = []
+        for name, places, switch in settings:
+            pairs += self._match(self.state(name, world), places, switch), 1
+        return Evidence(pairs)
 
     def seeing_each(self, target: Target) -> Evidence:
         """Return the evidence of a new switch, each throw of which sees one value of a target."""
         return Evidence([self._match(target, (None, *range(target.size)), self.switch(target.size)), 1])
 
+    def _set(self, natural: int, values: tuple[int, ...], places: tuple[int | None, ...], switch: int) -> int:
+        if switch == FALSE and places[0] is not None:
+            return self.gates.fixed(values[places[0]])
+        if (table := self._tables.get((places, values))) is None:
+            _check_switched(len(places), len(values))
+            entries = [value if place is None else values[place] for place in places for value in values]
+            table = self._tables[places, values] = self.gates.store([len(values), *entries])
+        return self.gates.add(LOOKUP, switch, self.gates.rank(natural, values), FALSE, table, len(values))
+
     def _match(self, target: Target, places: tuple[int | None, ...], switch: int) -> int:
-        if (key := (places, target.size)) not in self._tables:
-            _check_switched(len(places), target.size)
-            table = [int(place in (None, state)) for place in places for state in range(target.size)]
-            self._tables[key] = self.gates.store([target.size, *table]), 2
-        return self.gates.add(LOOKUP, switch, target.node, FALSE, *self._tables[key])
+        node, size = target
+        if (table := self._tables.get((places, size))) is None:
+            _check_switched(len(places), size)
+            entries = [place is None or place == state for place in places for state in range(size)]
+            table = self._tables[places, size] = self.gates.store([size, *entries])
+        return self.gates.add(LOOKUP, switch, node, FALSE, table)
 
-    def _values(self, name: str) -> tuple[int, ...]:
-        return tuple(self.equations.all_states(name).values())
-
-    def _choice(self, weights: list[int]) -> int:
-        return self.gates.add(DRAW, p=self._weigh(np.array(weights)), count=len(weights))
+    def _choice(self, weights: Sequence[int]) -> int:
+        self._choices += weights
+        self._weight_count += len(weights)
+        return self.gates.add(DRAW, FALSE, FALSE, FALSE, self._weight_count - len(weights), len(weights))
 
     def _weigh(self, numbers: Ints) -> int:
+        self._flush()
         self._weights.append(numbers)
         self._weight_count += len(numbers)
         return self._weight_count - len(numbers)
 
     def _append(self, block: Ints) -> int:
-        if self.gates.rows:
-            self._blocks.append(self.gates.take())
+        self._flush()
         self._blocks.append(block)
         self.gates.count += len(block)
         return self.gates.count - len(block)
 
-    def _draw_rows(self, world: World) -> None:
-        """Give a world's network variables their values, under the mechanism "independent".
-
-        A row that an earlier world drew with the same exogenous variables keeps its value, and so does one that the
-        link keeps. Any other is drawn afresh.
-        """
-        world.drawn, gates = [], self.gates
-        if not self.equations.row_draws:
-            return
-        if self._used and self.model.mechanism is None:
-            raise TwinnetError(
-                f"{self.model.name} is a Bayesian network, and a query across worlds depends on its mechanism: choose "
-                '"independent" (an exogenous variable for each row of a table) or "monotone" (one uniform draw for each variable)'
-            )
-        earlier = sorted(self._used, key=lambda other: other.link is world.link)
-        for number, (node, parents) in enumerate(self.equations.row_draws):
-            _, row, _, _, p, count = self.equations.nodes[node].tolist()
-            value = gates.add(DRAW, row + world.offset, p=p + world.link.prior, count=count)
-            kept = FALSE
-            for other in earlier:
-                same = [gates.add(EQUAL, parent + world.offset, parent + other.offset) for parent in parents]
-                if other.link is not world.link:
-                    keeps = (world.link.keeps or other.link.keeps) + 2 * int(
-                        np.searchsorted(self.equations.draws, node)
-                    )
-                    same.append(kept := kept or gates.add(DRAW, p=keeps))
-                assert other.drawn is not None
-                unchanged = reduce(lambda a, b: gates.add(LEAST, a, b), same)
-                value = gates.add(SELECT, unchanged, other.drawn[number], value, count=count)
-            world.drawn.append(value)
-            world.block[node] = SAME, value, 0, 0, 0, 0
-        self._used.append(world)
+    def _flush(self) -> None:
+        """Move what is still in lists to the arrays."""
+        if self.gates.rows:
+            self._blocks.append(self.gates.take())
+        if self._choices:
+            self._weights.append(np.array(self._choices))
+            self._choices = []
 
 
 def _check_switched(throws: int, states: int) -> None:

@@ -13,13 +13,15 @@ from twinnet._kernels._order import FORWARD, LEAST_FILL, LIGHTEST, SPARSEST, ord
 from twinnet._limits import too_large
 
 _RULES = [
-    (LIGHTEST, 0),
-    (LEAST_FILL, 0),
     (SPARSEST, 0),
+    (LEAST_FILL, 0),
+    (LIGHTEST, 0),
     *((rule, seed) for seed in range(1, 9) for rule in (LEAST_FILL, SPARSEST)),
 ]
-_PRODUCTS_PER_ORDERING = 60  # as long as it takes to order one factor
-_REPEATS = 50  # what a saved product is worth in a plan that will run many times
+_PRODUCTS_PER_ORDERING = (
+    400  # for each factor, the size of plan at which another order tends to repay its time
+)
+_REPEATS = 4  # how much more a saved product is worth in a plan that will run many times
 _MOST_ORDERED = 300_000  # factors, over all the orders tried, so that a refusal is quick
 _COSTLY = 200_000
 _WAY_OUT = 'Ask about less, raise max_memory, or estimate it with the engine "sample".'

@@ -67,9 +67,8 @@ def _absorb(tables: dict[Hashable, _Dense], named: Collection[Hashable]) -> None
                 [axis[u] for u in (*theirs.parents, child)],
                 [axis[u] for u in (*own.parents, variable)],
             )
-            tables[child] = _Dense(
-                parents, np.einsum(theirs.table, left, own.table, right, range(len(axis) - 1))
-            )
+            operands: list[Any] = [theirs.table, left, own.table, right, list(range(len(axis) - 1))]
+            tables[child] = _Dense(parents, np.einsum(*operands))
             for parent in tables.pop(variable).parents:
                 children[parent] = children[parent] - {variable} | {child}
 

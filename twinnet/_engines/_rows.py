@@ -54,7 +54,7 @@ def weigh_every_world(
             if factor.target:
                 outcome = outcome + factor.outcomes[factor.states[row]]
             if last[factor.variable] > factor.variable:
-                columns[factor.variable] = factor.states[row]  # type: ignore[assignment]
+                columns[factor.variable] = factor.states[row]
             shape = [outcomes, *(sizes[v] for v in columns)]
             if len(world) > max(_FEW_WORLDS, math.prod(shape)):
                 keys = np.ravel_multi_index((outcome, *columns.values()), shape)

@@ -44,18 +44,19 @@ KIND_MASK = 2**KIND_BITS - 1
     IS_NAN,
 ) = range(22)
 
-# Every circuit starts with these constants, as (mantissa, exponent).
-ZERO, ONE, MINUS_ONE, EPSILON, CHANGE, NEARLY_ZERO, MINUS_HALF, NORMAL_PEAK = range(8)
+# Every circuit starts with these constants, and then with ε and the mark of a change.
 FIRST_CONSTANTS = (
-    (0.0, 0.0),
-    (1.0, 0.0),
-    (-1.0, 0.0),
-    (1.0, VANISHING_EXPONENT),
-    (1.0, CHANGE_EXPONENT),
-    (1e-9, 0.0),
-    (-0.5, 0.0),
-    (1 / math.sqrt(2 * math.pi), 0.0),
+    0.0,
+    1.0,
+    -1.0,
+    0.5,
+    1e-9,
+    -0.5,
+    1 / math.sqrt(2 * math.pi),
+    VANISHING_EXPONENT,
+    CHANGE_EXPONENT,
 )
+ZERO, ONE, MINUS_ONE, HALF, NEARLY_ZERO, MINUS_HALF, NORMAL_PEAK, _, _, EPSILON, CHANGE = range(11)
 
 
 @inlined

@@ -17,7 +17,12 @@ Flags: TypeAlias = NDArray[np.int8]
 Code: TypeAlias = NDArray[np.uint32]
 F = TypeVar("F", bound=Callable[..., Any])
 
+# A signed constant is compiled for once, where a literal would be for each value. An unsigned index is not checked
+# for counting from the end.
+signed, unsigned = cast(Callable[[Any], int], np.int64), cast(Callable[[Any], int], np.uint64)
+
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -50,14 +55,26 @@ def inlined(function: F) -> F:
 @inlined
 def mixed(key: int) -> int:
     """Return a non-negative hash of `key`, all of whose low bits depend on all of the key."""
-    key *= -7046029254386353131
-    return ((key ^ (key >> 32)) * -4658895280553007687 >> 24) & 0xFFFFFFFFFF
+    key *= _GOLDEN
+    return ((key ^ (key >> 32)) * _GOLDEN >> 24) & 0xFFFFFFFFFF
+
+
+@inlined
+def scattered(key: int, bits: int) -> int:
+    """Return a hash of so many bits, by Fibonacci hashing: keys in a run, as states are, seldom collide."""
+    return unsigned(key * _GOLDEN) >> unsigned(64 - bits)
+
+
+@inlined
+def bits_for(size: int) -> int:
+    """Return the bits that hold one of `size` states."""
+    bits = 0
+    while 1 << bits < size:
+        bits += 1
+    return bits
 
 
 @inlined
 def mask_for(count: int) -> int:
     """Return one less than the size of a hash table that `count` keys fill at most half."""
-    size = 2
-    while size < 2 * count:
-        size *= 2
-    return size - 1
+    return (2 << bits_for(count)) - 1

@@ -1,24 +1,35 @@
 """Join sparse factors by hashing, and record only which entries multiply and add.
 
-An entry is a key, in which each variable has fixed bits, and the circuit's number that holds its weight.
-
-An entry with a thrown switch has the bit THROWN. At most one switch is thrown at a time, so two such entries have no
-product, and the rest are linear in the switches. Those products go to a list of their own, which is written to the
-circuit transposed: one reverse pass gives an outcome's weight under every throw.
+An entry is a key, in which each variable has fixed bits, and two numbers. The first is the circuit's number for its
+weight with every switch at rest. The second stands for its weight with one switch thrown, which is linear in the
+throws: those products go to a list of their own. That list is written to the circuit transposed, so that one reverse
+pass gives an outcome's weight under every throw.
 """
 
 import numpy as np
 
 from twinnet._kernels._arithmetic import MULTIPLY_ADD, ONE, ZERO
-from twinnet._kernels._jit import Code, Ints, Rows, allocating, inlined, kernel, mask_for, mixed, part
+from twinnet._kernels._jit import (
+    Code,
+    Ints,
+    Rows,
+    allocating,
+    bits_for,
+    inlined,
+    kernel,
+    part,
+    scattered,
+    signed,
+    unsigned,
+)
 from twinnet._kernels._narrow import SIZE, TARGET
-from twinnet._kernels._order import KEY_BITS, SCOPE, SUMMED_IN, bits_for
+from twinnet._kernels._order import SCOPE, SUMMED_IN
 from twinnet._kernels._rewrite import emit_product
 from twinnet._kernels._tabulate import FIRST_ROW, FIRST_STATE, WEIGHT
 
-THROWN = 1 << KEY_BITS
 FIRST_THROW = 2  # throw t has the weight −(FIRST_THROW + t)
 _START, _END, _BITS, _KEPT, _FIRST, _NEXT = range(6)
+_AT_REST, _THROWN = range(2)
 
 
 @allocating
@@ -38,7 +49,7 @@ def _lay_out(factors: Ints, graph: Rows, scopes: Rows, into: Rows, spans: Ints) 
         used = 0
         for place in range(graph[bucket, SCOPE], graph[bucket + 1, SCOPE]):
             used |= bits[scopes[place]]
-        spans[bucket, _KEPT], v = used if bucket < last else THROWN - 1, head[bucket]
+        spans[bucket, _KEPT], v = used if bucket < last else -1, head[bucket]
         while v >= 0:
             first = factors[v, FIRST_STATE]
             keys[first] = 0
@@ -62,7 +73,8 @@ def _load(
         start, end = factors[f, FIRST_ROW], factors[f + 1, FIRST_ROW]
         spans[f, _START], spans[f, _END] = start, end
         for row in range(start, end):
-            keys[row], numbers[row] = THROWN * (rows[row, WEIGHT] < 0), abs(rows[row, WEIGHT])
+            weight = rows[row, WEIGHT]
+            keys[row], numbers[row, _AT_REST], numbers[row, _THROWN] = 0, max(weight, 0), max(-weight, 0)
         for column in range(4):
             v = factors[f, column]
             if v >= 0:
@@ -84,69 +96,79 @@ def _multiply(
     if a1 - a0 > b1 - b0:
         a0, a1, b0, b1 = b0, b1, a0, a1
     heads, following, sums = hashes[0], hashes[1], hashes[2]
-    mask = mask_for(a1 - a0) if shared else 0
-    for at in range(mask + 1):
+    width = bits_for(a1 - a0) + 1
+    for at in range(1 << width):
         heads[at] = 0
     for i in range(a0, a1):
-        at = mixed(keys[i] & shared) & mask
-        following[i - a0], heads[at] = heads[at], i - a0 + 1
-    first, spread = top, mask_for(b1 - b0)
-    for at in range(spread + 1):
-        sums[at] = 0
-    plain, thrown = ends[0], ends[1]
-    for j in range(b0, b1):
-        if max(top, plain[0], thrown[0]) + a1 - a0 > len(keys):
+        head = scattered(keys[i] & shared, width)
+        following[i], heads[head] = heads[head], i + 1
+    first, spread, full = top, 0, top
+    plain, thrown, one, times = ends[0], ends[1], unsigned(1), signed(MULTIPLY_ADD)
+    for j in range(unsigned(b0), unsigned(b1)):
+        if max(top, plain[0], thrown[0]) + 2 * (a1 - a0) > len(keys):
             return -1
-        right = keys[j]
-        link = np.int64(heads[mixed(right & shared) & mask])
+        right, y, y_thrown = keys[j], signed(numbers[j, _AT_REST]), signed(numbers[j, _THROWN])
+        link = unsigned(heads[scattered(right & shared, width)])
         while link:
-            i, link = a0 + link - 1, np.int64(following[link - 1])
-            left = keys[i]
-            if (left ^ right) & shared or left & right & THROWN:
+            i, link = link - one, unsigned(following[link - one])
+            left, x, x_thrown = keys[i], signed(numbers[i, _AT_REST]), signed(numbers[i, _THROWN])
+            if (left ^ right) & shared or not x | y:  # no two switches are thrown at once
                 continue
-            if 2 * (top - first) > spread:
-                spread = 2 * spread + 1
-                for at in range(spread + 1):
-                    sums[at] = 0
-                for entry in range(first, top):
-                    sums[_place(sums, spread, keys, keys[entry])] = entry + 1
+            if top == full:
+                spread = min(max(spread + 2, bits_for(b1 - b0) + 2), bits_for(len(sums) + 1) - 1)
+                full = _spread_out(sums, spread, keys, first, top)
             key = (left | right) & kept
-            at = _place(sums, spread, keys, key)
-            if not sums[at]:
-                keys[top], numbers[top], top, sums[at] = key, ZERO, top + 1, top + 1
-            entry = np.int64(sums[at]) - 1
-            total, x, y = np.int64(numbers[entry]), np.int64(numbers[i]), np.int64(numbers[j])
-            if key & THROWN:
-                x, y = (x, y) if left & THROWN else (y, x)
-                numbers[entry] = emit_product(linear, thrown, np.int64(MULTIPLY_ADD), total, x, y)
+            place = _place(sums, spread, keys, key)
+            entry, total, total_thrown = unsigned(top), signed(ZERO), signed(ZERO)
+            if sums[place]:
+                entry = sums[place] - one
+                total, total_thrown = signed(numbers[entry, _AT_REST]), signed(numbers[entry, _THROWN])
             else:
-                numbers[entry] = emit_product(code, plain, np.int64(MULTIPLY_ADD), total, x, y)
+                keys[entry], sums[place], top = key, top + 1, top + 1
+            if x and y:
+                total = emit_product(code, plain, times, total, x, y)
+            if x_thrown and y:
+                total_thrown = emit_product(linear, thrown, times, total_thrown, x_thrown, y)
+            if y_thrown and x:
+                total_thrown = emit_product(linear, thrown, times, total_thrown, y_thrown, x)
+            numbers[entry, _AT_REST], numbers[entry, _THROWN] = total, total_thrown
     return top
 
 
 @inlined
-def _place(table: Code, mask: int, keys: Ints, key: int) -> int:
-    """Return where `key` is, or belongs, in a hash table that holds 1 + the indices of entries."""
-    at = mixed(key) & mask
-    while table[at] and keys[table[at] - 1] != key:
-        at = (at + 1) & mask
+def _place(table: Code, bits: int, keys: Ints, key: int) -> int:
+    """Return where `key` is, or belongs, in a hash table of 2^bits places that holds 1 + the indices of entries."""
+    at, one = scattered(key, bits), unsigned(1)
+    while table[at] and keys[table[at] - one] != key:
+        at = (at + one) & unsigned((1 << bits) - 1)
     return at
+
+
+@part
+def _spread_out(table: Code, bits: int, keys: Ints, first: int, end: int) -> int:
+    """Fill such a table with the entries [first, end), and return the entry at which it will be half full."""
+    for at in range(1 << bits):
+        table[at] = 0
+    for entry in range(first, end):
+        table[_place(table, bits, keys, keys[entry])] = entry + 1
+    return first + (1 << bits - 1)
 
 
 @allocating
 def _transpose(linear: Code, length: int, root: int, code: Code, end: Ints, weights: Ints) -> bool:
     """Write the weight of the thrown entry `root` under each throw; return False if there is no room."""
-    adjoint = np.zeros(length, np.uint32)
+    adjoint, times = np.zeros(length, np.uint32), signed(MULTIPLY_ADD)
     adjoint[root] = ONE
-    for i in range(root, FIRST_THROW + len(weights) - 1, -1):
-        if adjoint[i]:
+    for row in range(root, FIRST_THROW + len(weights) - 1, -1):
+        i = unsigned(row)
+        g = signed(adjoint[i])
+        if g:
             if end[0] + 2 > len(code):
                 return False
-            for column in range(1, 3):
-                source, factor = linear[i, column], ONE if column == 1 else np.int64(linear[i, 3])
-                if source:
-                    total, g = np.int64(adjoint[source]), np.int64(adjoint[i])
-                    adjoint[source] = emit_product(code, end, np.int64(MULTIPLY_ADD), total, g, factor)
+            a, x, y = linear[i, 1], linear[i, 2], signed(linear[i, 3])
+            if a:
+                adjoint[a] = emit_product(code, end, times, signed(adjoint[a]), g, signed(ONE))
+            adjoint[x] = emit_product(code, end, times, signed(adjoint[x]), g, y)
     for throw in range(len(weights)):
         weights[throw] = adjoint[FIRST_THROW + throw]
     return True
@@ -168,7 +190,7 @@ def join(
     spans, ends = np.zeros((len(into), 6), np.int64), np.zeros((2, 2), np.int64)
     keys, numbers, hashes = (
         np.empty(room, np.int64),
-        np.empty(room, np.uint32),
+        np.empty((room, 2), np.uint32),
         np.empty((3, 4 * room), np.uint32),
     )
     linear = np.empty((room if throws else 0, 4), np.uint32)
@@ -176,7 +198,8 @@ def join(
     bits, state_keys = _lay_out(factors, graph, scopes, into, spans)
     _load(factors, rows, bits, state_keys, spans, keys, numbers)
     unit, top = len(rows), len(rows) + 1
-    keys[unit], numbers[unit], ends[0, 1], ends[1, 0] = 0, ONE, base, FIRST_THROW + throws
+    keys[unit], numbers[unit, _AT_REST], numbers[unit, _THROWN] = 0, ONE, ZERO
+    ends[0, 1], ends[1, 0] = base, FIRST_THROW + throws
     for bucket in range(count, len(into)):
         size, f = 0, spans[bucket, _FIRST] - 1
         while f >= 0:  # smallest first
@@ -184,7 +207,7 @@ def join(
             while k and spans[members[k - 1], _END] - spans[members[k - 1], _START] > length:
                 members[k], k = members[k - 1], k - 1
             members[k], size, f = f, size + 1, spans[f, _NEXT] - 1
-        later[size] = spans[bucket, _KEPT] | THROWN
+        later[size] = spans[bucket, _KEPT]
         for k in range(size - 1, -1, -1):
             later[k] = later[k + 1] | spans[members[k], _BITS]
         start, end, held = unit, unit + 1, 0
@@ -210,9 +233,8 @@ def join(
         for v in range(count):
             if factors[v, TARGET]:
                 outcome += states[factors[v, FIRST_STATE] + _state(keys[entry], bits[v]), 1]
-        if not keys[entry] & THROWN:
-            table[outcome, 0] = numbers[entry]
-        elif not _transpose(linear, ends[1, 0], np.int64(numbers[entry]), code, ends[0], table[outcome, 1:]):
+        table[outcome, 0], root = numbers[entry, _AT_REST], signed(numbers[entry, _THROWN])
+        if root and not _transpose(linear, ends[1, 0], root, code, ends[0], table[outcome, 1:]):
             return -1
     return int(ends[0, 0])
 

@@ -3,8 +3,16 @@
 import numpy as np
 
 from twinnet._kernels._arithmetic import ONE
-from twinnet._kernels._jit import Flags, Ints, Rows, inlined, kernel, part
-from twinnet._kernels._tabulate import FIRST_ROW, FIRST_STATE, NODE, OWN, RULED_OUT, UNKNOWN, WEIGHT
+from twinnet._kernels._jit import Flags, Ints, Rows, inlined, kernel, part, signed
+from twinnet._kernels._tabulate import (
+    FIRST_ROW,
+    FIRST_STATE,
+    NODE,
+    OWN,
+    RULED_OUT,
+    UNKNOWN,
+    WEIGHT,
+)
 
 SIZE, TARGET = 7, 8
 _MOST_SWEEPS = 8  # propagation only saves work, so it may stop early
@@ -37,7 +45,7 @@ def propagate(tables: Ints, rows: Rows, values: Ints, variable: Ints, evidence: 
     count, states = len(tables) - 1, tables[-1, FIRST_STATE]
     alive, support = np.ones(states, np.int8), np.zeros(states, np.int64)
     changed, revised = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    alive[RULED_OUT], time = 0, np.int64(1)
+    alive[RULED_OUT], time = 0, signed(1)
     for k in range(0, len(evidence), 2):
         v = variable[evidence[k]]
         changed[v] = time if v > 1 else 0

@@ -8,7 +8,17 @@ import math
 
 import numpy as np
 
-from twinnet._kernels._jit import Floats, Ints, Rows, inlined, kernel, mixed, part
+from twinnet._kernels._jit import (
+    Floats,
+    Ints,
+    Rows,
+    bits_for,
+    inlined,
+    kernel,
+    mixed,
+    part,
+    signed,
+)
 from twinnet._kernels._narrow import SIZE, TARGET
 from twinnet._kernels._tabulate import FIRST_ROW
 
@@ -18,15 +28,6 @@ _CROWDED = 24  # a variable in more factors than this is put off, unscored
 
 # The columns of `graph`, whose row i is about factor i, or variable i.
 SCOPE, JOINED_IN, SUMMED_IN, _STAMP, _LIST, _LISTED, _DEGREE, _MARK, _NEAR, _DEPTH = range(10)
-
-
-@inlined
-def bits_for(size: int) -> int:
-    """Return the bits that hold one of `size` states."""
-    bits = 0
-    while 1 << bits < size:
-        bits += 1
-    return bits
 
 
 @part
@@ -84,7 +85,7 @@ def _score(
         return 1e200 * float(graph[v, _DEGREE])
     clock[0] += 1
     union = work[1]
-    count = _gather(v, graph, lists, scopes, clock[0], np.int64(_MARK), union)
+    count = _gather(v, graph, lists, scopes, clock[0], signed(_MARK), union)
     dense, sparse = _sizes(v, graph, lists, union, count, size, density)
     if rule == LIGHTEST:
         return float(dense / size[v])
@@ -94,7 +95,7 @@ def _score(
     for i in range(count - 1):
         if union[i] != v and graph[union[i], _DEGREE] <= _CROWDED:
             clock[0] += 1
-            _gather(np.int64(union[i]), graph, lists, scopes, clock[0], np.int64(_NEAR), work[2])
+            _gather(signed(union[i]), graph, lists, scopes, clock[0], signed(_NEAR), work[2])
             for j in range(i + 1, count):
                 if graph[union[j], _NEAR] != clock[0]:
                     fill += size[union[i]] * size[union[j]]
@@ -161,17 +162,17 @@ def order(factors: Ints, rule: int, seed: int, ceiling: float) -> tuple[float, R
         union[v] = v
     while True:
         for k in range(stale):
-            v = np.int64(union[k])
+            v = signed(union[k])
             score = math.inf
             if factors[v, SIZE] > 1 and not factors[v, TARGET] and not graph[v, SUMMED_IN]:
                 score = _score(v, rule, graph, lists, scopes, clock, work, size, density)
                 score *= 1 + (mixed(seed * count + v) & 255) / 256 if seed else 1
             _enter(scores, winners, v, score)
-        v = np.int64(winners[1])
+        v = signed(winners[1])
         if scores[v] == math.inf:
             break
         clock[0] += 1
-        stale = _gather(v, graph, lists, scopes, clock[0], np.int64(_MARK), union)
+        stale = _gather(v, graph, lists, scopes, clock[0], signed(_MARK), union)
         dense, sparse = _sizes(v, graph, lists, union, stale, size, density)
         cost += sparse + graph[v, _LISTED]
         if cost > ceiling or dense > 2.0**KEY_BITS:

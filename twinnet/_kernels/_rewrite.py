@@ -28,16 +28,30 @@ from twinnet._kernels._arithmetic import (
     WHERE,
     ZERO,
 )
-from twinnet._kernels._jit import Code, Ints, allocating, inlined, kernel, mask_for, mixed, part
+from twinnet._kernels._jit import (
+    Code,
+    Floats,
+    Ints,
+    allocating,
+    inlined,
+    kernel,
+    mask_for,
+    mixed,
+    part,
+    signed,
+    unsigned,
+)
+
+ZERO_REGISTER = 1
 
 
 @inlined
 def emit(code: Code, end: Ints, operation: int, a: int, x: int, y: int) -> int:
     """Write an instruction at row end[0], which moves on, and return its number, counting from end[1]."""
-    row = end[0]
+    count, row = end[0], unsigned(end[0])
     code[row, 0], code[row, 1], code[row, 2], code[row, 3] = operation, a, x, y
-    end[0] = row + 1
-    return int(end[1] + row)
+    end[0] = count + 1
+    return int(end[1] + count)
 
 
 @inlined
@@ -53,35 +67,47 @@ def schedule(code: Code, outputs: Ints) -> tuple[Code, int]:
     """Return the steps (operation, destination, a, x, y) that the outputs and checks need, and their registers.
 
     Walking backwards, a number takes a register at its last use and frees it where it is computed, so that a
-    program works in a small, warm part of memory. Register 0 is zero, and register 1 is never read.
+    program works in a small, warm part of memory. Register 0 is never read.
     """
     steps = np.empty((len(code) + len(outputs), 5), np.uint32)
-    register, free = np.zeros(len(code), np.uint32), np.empty(len(code), np.uint32)
-    first, registers, spare = len(steps), 2, 0
-    for i in range(len(steps) - 1, ZERO, -1):
-        output = i - len(code)
-        if output < 0 and register[i] == 0 and code[i, 0] & KIND_MASK != COMPLEMENT:
-            continue
+    register, free = np.zeros(len(code), np.uint32), np.empty(len(code) + 1, np.uint32)
+    first, registers, spare = len(steps), ZERO_REGISTER + 1, 0
+    register[ZERO] = ZERO_REGISTER
+    for row in range(len(steps) - 1, ZERO, -1):
+        i, output = unsigned(row), row - len(code)
+        if output >= 0:
+            operation, into = np.uint32(OUTPUT | output << KIND_BITS), np.uint32(0)
+            a, x, y = np.uint32(ZERO), np.uint32(outputs[output]), np.uint32(ZERO)
+        else:
+            operation, into, a, x, y = code[i, 0], register[i], code[i, 1], code[i, 2], code[i, 3]
+            if not into and operation & KIND_MASK != COMPLEMENT:
+                continue
+        spare, registers = _claim(register, a, free, spare, registers)
+        spare, registers = _claim(register, x, free, spare, registers)
+        spare, registers = _claim(register, y, free, spare, registers)
         first -= 1
-        for column in range(1, 4):
-            number = code[i, column] if output < 0 else outputs[output] * (column == 2)
-            if number != ZERO and register[number] == 0:
-                register[number] = free[spare - 1] if spare else registers
-                spare, registers = max(spare - 1, 0), registers + (spare == 0)
-            steps[first, column + 1] = register[number]
-        steps[first, 0] = code[i, 0] if output < 0 else OUTPUT | output << KIND_BITS
-        steps[first, 1] = 1
-        if output < 0 and register[i]:
-            steps[first, 1] = free[spare] = register[i]
-            spare += 1
+        k = unsigned(first)
+        steps[k, 0], steps[k, 1] = operation, into
+        steps[k, 2], steps[k, 3], steps[k, 4] = register[a], register[x], register[y]
+        if into:
+            free[unsigned(spare)], spare = into, spare + 1
     return steps[first:], registers
+
+
+@inlined
+def _claim(register: Code, number: np.uint32, free: Code, spare: int, registers: int) -> tuple[int, int]:
+    """Give a number a register if it has none; return how many are then spare, and how many there are."""
+    if register[number]:
+        return spare, registers
+    register[number] = free[unsigned(spare - 1)] if spare else registers
+    return (spare - 1, registers) if spare else (0, registers + 1)
 
 
 @kernel
 def share(code: Code, constants: Ints) -> Ints:
     """Point every use of a repeated instruction at the first, in place, and return what stands for each number.
 
-    `constants` holds the bits of each constant's mantissa and exponent.
+    `constants` holds the bits of each constant.
     """
     mask = mask_for(len(code))
     seen, same = np.zeros(mask + 1, np.uint32), np.zeros(len(code), np.int64)
@@ -96,8 +122,8 @@ def share(code: Code, constants: Ints) -> Ints:
             same[i] = y
             continue
         if kind == CONSTANT:
-            x, y = constants[2 * index], constants[2 * index + 1]
-        operation = kind if kind in (CONSTANT, COMPLEMENT, POSSIBLE) else np.int64(code[i, 0])
+            x = constants[index]
+        operation = kind if kind in (CONSTANT, COMPLEMENT, POSSIBLE) else signed(code[i, 0])
         keys[i, 0], keys[i, 1], keys[i, 2], keys[i, 3] = operation, a, x, y
         at = mixed(((operation * 1000003 + a) * 1000003 + x) * 1000003 + y) & mask
         while seen[at]:
@@ -136,28 +162,28 @@ def _put(code: Code, end: Ints, operation: int, a: int, x: int, y: int) -> int:
 @part
 def _slope(new: Code, end: Ints, kind: int, column: int, result: int, a: int, x: int, y: int) -> int:
     """Return the derivative of an instruction's result by its operand in `column`."""
-    zero, one, minus, times = np.int64(ZERO), np.int64(ONE), np.int64(MINUS_ONE), np.int64(MULTIPLY_ADD)
+    zero, one, minus, times = signed(ZERO), signed(ONE), signed(MINUS_ONE), signed(MULTIPLY_ADD)
     if kind <= CHAIN:
-        return int(one) if column == 1 else y if column == 2 else x
+        return one if column == 1 else y if column == 2 else x
     if kind == EXP:
         return result
     if kind == COMPLEMENT or (kind == DIFFERENCE and column == 3):
-        return int(minus)
+        return minus
     if kind == WHERE:
-        return _put(new, end, kind, a, one * (column == 2), one * (column == 3)) if column > 1 else int(zero)
+        return _put(new, end, kind, a, one * (column == 2), one * (column == 3)) if column > 1 else zero
     if kind in (LOG, DIVIDE):
         top = _put(new, end, times, zero, minus, result) if column == 3 else one
-        return _put(new, end, np.int64(DIVIDE), zero, top, x if kind == LOG else y)
+        return _put(new, end, signed(DIVIDE), zero, top, x if kind == LOG else y)
     if kind == POWER and column == 2:
         lower = _put(new, end, kind, zero, x, _put(new, end, times, y, minus, one))
-        return _put(new, end, np.int64(CHAIN), zero, y, lower)
+        return _put(new, end, signed(CHAIN), zero, y, lower)
     if kind == POWER:
-        return _put(new, end, np.int64(CHAIN), zero, result, _put(new, end, np.int64(LOG), zero, x, zero))
+        return _put(new, end, signed(CHAIN), zero, result, _put(new, end, signed(LOG), zero, x, zero))
     if kind == NORMAL_CDF:
-        square = _put(new, end, times, zero, x, _put(new, end, times, zero, x, np.int64(MINUS_HALF)))
-        bell = _put(new, end, np.int64(EXP), zero, square, zero)
-        return _put(new, end, times, zero, bell, np.int64(NORMAL_PEAK))
-    return _put(new, end, kind, zero, one, y) if kind == SHIFT else int(one)
+        square = _put(new, end, times, zero, x, _put(new, end, times, zero, x, signed(MINUS_HALF)))
+        bell = _put(new, end, signed(EXP), zero, square, zero)
+        return _put(new, end, times, zero, bell, signed(NORMAL_PEAK))
+    return _put(new, end, kind, zero, one, y) if kind == SHIFT else one
 
 
 @kernel
@@ -177,7 +203,7 @@ def differentiate(code: Code, root: int, inputs: Ints) -> tuple[Code, Ints]:
     for i in range(root + 1):
         if mark[i] == 3 and code[i, 1] + code[i, 2] + code[i, 3]:
             y = NEARLY_ZERO if code[i, 0] == VANISH else now[code[i, 3]]
-            now[i] = _put(new, end, np.int64(code[i, 0]), now[code[i, 1]], now[code[i, 2]], y)
+            now[i] = _put(new, end, signed(code[i, 0]), now[code[i, 1]], now[code[i, 2]], y)
     adjoint[root] = ONE
     for i in range(root, -1, -1):
         kind, a, x, y = code[i, 0] & KIND_MASK, now[code[i, 1]], now[code[i, 2]], now[code[i, 3]]
@@ -185,9 +211,7 @@ def differentiate(code: Code, root: int, inputs: Ints) -> tuple[Code, Ints]:
             operand = code[i, column]
             if mark[i] == 3 and mark[operand] == 3 and adjoint[i] != ZERO:
                 slope = _slope(new, end, kind, column, now[i], a, x, y)
-                adjoint[operand] = emit_product(
-                    new, end, np.int64(CHAIN), adjoint[operand], adjoint[i], slope
-                )
+                adjoint[operand] = emit_product(new, end, signed(CHAIN), adjoint[operand], adjoint[i], slope)
     numbers = np.empty(1 + len(inputs), np.int64)
     numbers[0] = now[root]
     for k in range(len(inputs)):
@@ -196,10 +220,36 @@ def differentiate(code: Code, root: int, inputs: Ints) -> tuple[Code, Ints]:
 
 
 @kernel
-def chain_sums(code: Code, products: Ints, groups: Ints, totals: Ints) -> bool:
-    """Make each product add to the last of its group, and leave that in `totals`; return False on a bad group."""
-    for k in range(len(products)):
+def write(code: Code, first: int, operation: int, a: Ints, x: Ints, y: Ints) -> int:
+    """Write an instruction for each place of the operands, from row `first` on, if there is room for them all.
+
+    An operand of length 1 is repeated. Return the row after the last, or −1 if the lengths differ.
+    """
+    count = len(a) if len(a) != 1 else len(x) if len(x) != 1 else len(y)
+    if len(x) not in (1, count) or len(y) not in (1, count):
+        return -1
+    step = (CONSTANT <= operation & KIND_MASK <= POSSIBLE) << KIND_BITS  # each has an index of its own
+    for k in range(count if first + count <= len(code) else 0):
+        code[first + k, 0], code[first + k, 1] = operation + k * step, a[min(k, len(a) - 1)]
+        code[first + k, 2], code[first + k, 3] = x[min(k, len(x) - 1)], y[min(k, len(y) - 1)]
+    return first + count
+
+
+@kernel
+def chain_sums(code: Code, first: int, groups: Ints, totals: Ints) -> bool:
+    """Make each product from row `first` on add to the last of its group, and leave that in `totals`.
+
+    Return False if there is no such group.
+    """
+    for k in range(len(groups)):
         if not 0 <= groups[k] < len(totals):
             return False
-        code[products[k], 1], totals[groups[k]] = totals[groups[k]], products[k]
+        code[first + k, 1], totals[groups[k]] = totals[groups[k]], first + k
     return True
+
+
+@kernel
+def name_plainly(values: Floats, numbers: Ints) -> None:
+    """Where a constant is 0 or 1, replace its number with the one that every pass knows."""
+    for k in range(len(values)):
+        numbers[k] = ZERO if values[k] == 0 else ONE if values[k] == 1 else numbers[k]

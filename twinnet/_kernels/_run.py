@@ -19,7 +19,8 @@ from twinnet._kernels._arithmetic import (
     multiply_add,
     normal,
 )
-from twinnet._kernels._jit import Code, Floats, inlined, kernel
+from twinnet._kernels._jit import Code, Floats, inlined, kernel, signed, unsigned
+from twinnet._kernels._rewrite import ZERO_REGISTER
 
 LANES = 32
 PASSED = -1
@@ -34,9 +35,9 @@ def _execute(
     A step is (operation, destination, a, x, y). Register r holds its mantissas at v[2·lanes·r:] and then its
     exponents. `inputs` and `results` are `rows` rows, flattened; spare lanes repeat the last row.
     """
-    wide = np.uint64(lanes)
+    wide = unsigned(lanes)
     for i in range(len(steps)):
-        operation = np.int64(steps[i, 0])
+        operation = signed(steps[i, 0])
         d, a = steps[i, 1] * (wide + wide), steps[i, 2] * (wide + wide)
         x, y = steps[i, 3] * (wide + wide), steps[i, 4] * (wide + wide)
         if lanes == 1 and operation <= CHAIN:
@@ -46,13 +47,13 @@ def _execute(
                 continue
         elif operation == MULTIPLY_ADD:
             for lane in range(lanes):
-                j = np.uint64(lane)
+                j = unsigned(lane)
                 k = j + wide
                 v[d + j], v[d + k] = multiply_add(v[a + j], v[a + k], v[x + j], v[x + k], v[y + j], v[y + k])
             continue
         kind, index = operation & KIND_MASK, operation >> KIND_BITS
         for lane in range(lanes):
-            j = np.uint64(lane)
+            j = unsigned(lane)
             k = j + wide
             m, e, row = v[x + j], v[x + k], min(lane, rows - 1)
             if kind <= CHAIN or kind > POSSIBLE:
@@ -60,7 +61,7 @@ def _execute(
             elif kind == INPUT:
                 m, e = inputs[row * (len(inputs) // rows) + index], 0.0
             elif kind <= SUPPLIED:
-                m, e = constants[2 * index], constants[2 * index + 1]
+                m, e = constants[index], 0.0
             elif kind == OUTPUT:
                 results[row * (len(results) // rows) + index] = as_float(m, e)
             elif kind == COMPLEMENT and m >= 0 and as_float(m, e) <= 1:
@@ -76,11 +77,11 @@ def _execute(
 def run_one(steps: Code, registers: int, constants: Floats, inputs: Floats, results: Floats) -> int:
     """Fill `results` from one row of inputs; return as `_execute` does."""
     v = np.empty(2 * registers)
-    v[0] = v[1] = 0.0
+    v[2 * ZERO_REGISTER] = v[2 * ZERO_REGISTER + 1] = 0.0
     return _execute(steps, constants, inputs, results, v, 1, 1)
 
 
 @kernel
 def run_lanes(steps: Code, v: Floats, constants: Floats, inputs: Floats, results: Floats, rows: int) -> int:
-    """Fill `results` from up to LANES rows of inputs. `v` has 2·LANES floats per register, the first ones 0."""
+    """Fill `results` from up to LANES rows of inputs. `v` has 2·LANES floats per register, all 0 at first."""
     return _execute(steps, constants, inputs, results, v, LANES, rows)

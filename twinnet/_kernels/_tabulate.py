@@ -9,7 +9,7 @@ import numpy as np
 
 from twinnet._kernels._arithmetic import ZERO
 from twinnet._kernels._gates import DRAW, FIXED, KEEP, REDRAW, SAME, branches, outcome
-from twinnet._kernels._jit import Ints, Rows, inlined, kernel, mask_for, mixed, part
+from twinnet._kernels._jit import Ints, Rows, inlined, kernel, mask_for, mixed, part, signed
 
 OWN, FIRST_ROW, FIRST_STATE, NODE = 3, 4, 5, 6
 WEIGHT = 4
@@ -130,7 +130,7 @@ def tabulate(
     values, seen = np.empty(room + 1, np.int64), np.empty(4 * room, np.int32)
     variable, stand_in = np.full(len(nodes), -1), np.zeros(len(order), np.int64)
     shared = np.zeros(mask_for(len(order)) + 1, np.int64)
-    values[1], tables[0, FIRST_STATE], v = 0, 1, np.int64(0)
+    values[1], tables[0, FIRST_STATE], v = 0, 1, signed(0)
     for node in order:
         kind = nodes[node, 0]
         if kind == SAME and fold:

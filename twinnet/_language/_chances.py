@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from numbers import Real
 from typing import NamedTuple
 
@@ -101,9 +101,13 @@ class Prior:
             self.plain += [chance / total for chance in plain]
         return place
 
+    @cached_property
+    def _array(self) -> Floats:
+        return np.array(self.plain)
+
     def trace(self, circuit: Circuit, scope: Mapping[str, Operand]) -> Quantity:
         """Return the weights at the parameters in `scope`."""
-        weights = circuit.constant(self.plain)
+        weights = circuit.constant(self._array)
         if self.flips:
             places, (true, false) = np.array(self.flip_places), trace_chances(circuit, self.flips, scope)
             weights.numbers[places], weights.numbers[places + 1] = false.numbers, true.numbers

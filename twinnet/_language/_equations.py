@@ -16,7 +16,13 @@ from twinnet._language._chances import Formula, Prior, outside, read_chance
 from twinnet._language._formula import names_in
 from twinnet._language._lower import Lowering
 from twinnet._language._parse import Source, Tree, quote
-from twinnet._language._tables import RowDraw, draw_from_rows, is_network_table, labelled, read_labels
+from twinnet._language._tables import (
+    RowDraw,
+    draw_from_rows,
+    is_network_table,
+    labelled,
+    read_labels,
+)
 from twinnet._language._values import Gates, Number, State, Text, Value, moved, node_of
 from twinnet._limits import MAX_MEMORY
 
@@ -38,15 +44,21 @@ class Equations:
         self.values: dict[str, Value] = {}  # parents first
         self.parents: dict[str, list[str]] = {}
         self.prior = Prior()
-        self.row_draws: list[RowDraw] = []
+        self.nodes_of: dict[str, int] = {}
+        self._row_parents: dict[int, tuple[int, ...]] = {}
         self.used_parameters: set[str] = set()
         self._listed: dict[str, dict[State, int]] = {}
         self._computed: dict[str, dict[State, int]] = {}
         self._parsed: dict[str, tuple[Tree, Source]] = {}
         self._gates = gates = Gates()
         self._lowering = Lowering(gates, self, Source("", ""))
-        for name in definitions:
-            if name not in self.values:
+        for name, definition in definitions.items():
+            if (
+                type(definition) is float and 0 <= definition <= 1 and name not in self.values
+            ):  # the commonest
+                self.parents[name] = []
+                self.values[name] = self.nodes_of[name] = gates.add(DRAW, p=self.prior.flip(definition))
+            elif name not in self.values:
                 self._define(name)
         self.nodes, self.pool = gates.take(), np.frombuffer(gates.pool, np.int64)
 
@@ -75,6 +87,8 @@ class Equations:
 
     def all_states(self, name: str) -> dict[State, int]:
         """Return the value of a variable's node in each of its states, finding those of a computed number."""
+        if name in self._listed:
+            return self._listed[name]
         if (states := self.states(name)) is not None:
             return states
         if name not in self._computed:
@@ -96,17 +110,33 @@ class Equations:
     @cached_property
     def draws(self) -> Ints:
         """The nodes of the exogenous variables; a network's variable has one for all of its rows."""
-        return np.flatnonzero(self.nodes[:, 0] == DRAW)
+        return np.array((self.nodes[:, 0] == DRAW).nonzero()[0])
 
     @cached_property
     def draws_of(self) -> dict[str, range]:
         """For each variable, the places in `draws` of its own."""
-        ends = np.searchsorted(
-            self.draws, [node_of(value) for value in self.values.values()], "right"
-        ).tolist()
+        ends = np.searchsorted(self.draws, list(self.nodes_of.values()), "right").tolist()
         return {
             name: range(start, end) for name, start, end in zip(self.values, [0, *ends], ends, strict=False)
         }
+
+    @cached_property
+    def row_draws(self) -> list[RowDraw]:
+        """The network's variables that have an exogenous variable for each row."""
+        if not self._row_parents:
+            return []
+        nodes = list(self._row_parents)
+        places, (_, rows, _, _, weights, counts) = (
+            np.searchsorted(self.draws, nodes),
+            self.nodes[nodes].T.tolist(),
+        )
+        return list(map(RowDraw, nodes, rows, places.tolist(), weights, counts, self._row_parents.values()))
+
+    def node_values(self, name: str) -> tuple[int, ...]:
+        """Return the value of a variable's node in each of its states."""
+        if type(self.values[name]) is int and name not in self._listed:
+            return 0, 1
+        return tuple(self.all_states(name).values())
 
     def checked(self, chance: float | Formula) -> float | Formula:
         """Return a probability, having checked that its names are parameters."""
@@ -156,8 +186,8 @@ class Equations:
                     path[parent] = self._read(parent)
                     break
             else:
-                del path[name]
-                self.values[name] = self._lowered(name)
+                path.popitem()
+                self.values[name], self.nodes_of[name] = self._lowered(name), self._gates.count - 1
 
     def _read(self, name: str) -> Iterator[str]:
         """Parse a variable's definition, and return its parents."""
@@ -201,7 +231,7 @@ class Equations:
             ]
             node = draw_from_rows(gates, self.prior, definition["rows"], places, self.monotone, where, name)
             if parents and not self.monotone:
-                self.row_draws.append(RowDraw(node, tuple(node_of(value) for value, _ in parents)))
+                self._row_parents[node] = tuple(node_of(value) for value, _ in parents)
                 node = gates.add(SAME, node)  # a world replaces the draw, and an intervention replaces this
         else:
             labels = read_labels(list(definition), where)

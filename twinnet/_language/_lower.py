@@ -6,9 +6,19 @@ from functools import reduce
 from typing import Protocol
 
 from twinnet._errors import LimitError, TwinnetError, listing, suggestion
-from twinnet._kernels._gates import EQUAL, FALSE, GREATEST, LEAST, SELECT
+from twinnet._kernels._gates import EQUAL, FALSE, GREATEST, LEAST, SELECT, TRUE
 from twinnet._language._parse import COMPARISONS, Source, Tree
-from twinnet._language._values import Exact, Gates, Number, State, Text, Value, as_number, node_of
+from twinnet._language._values import (
+    Exact,
+    Gates,
+    Number,
+    State,
+    Term,
+    Text,
+    Value,
+    as_number,
+    node_of,
+)
 
 _ARGUMENTS = {"flip": 1, "xor": 2, "ifelse": 3, "min": 0, "max": 0}
 
@@ -64,11 +74,10 @@ class Lowering:
         if kind == "!":
             return gates.negation(self.truth(self.value(tree[2]), tree[2]))
         if kind == "+":
-            terms, constant = [], 0
+            terms: list[Term] = []
+            constant: Exact = 0
             for sign, term in tree[2]:
-                number = self._number(term) if sign > 0 else self._number(term).times(-1)
-                terms += number.terms
-                constant += number.constant  # type: ignore[assignment]
+                constant += self._add(terms, sign, term)
             return Number(terms, constant)
         if kind == "number":
             return Number([], self._exact(tree))
@@ -121,8 +130,22 @@ class Lowering:
         problem = "exact arithmetic here needs more than 18 digits"
         return self.source.error(tree[1], problem, "Round the numbers to fewer digits.", LimitError)
 
-    def _number(self, tree: Tree) -> Number:
+    def _add(self, terms: list[Term], weight: Exact, tree: Tree) -> Exact:
+        """Add the terms of weight · tree to a sum, and return its constant."""
+        if tree[0] == "*" and len(tree[2]) == 2 and tree[2][0][1][0] == "number" and tree[2][1][0] == "*":
+            weight, tree = weight * self._exact(tree[2][0][1]), tree[2][1][1]
         value = self.value(tree)
+        if type(value) is int and value > TRUE and weight:
+            terms.append((value, weight, 0, 1))
+            return 0
+        number = self._as_number(value, tree).times(weight)
+        terms += number.terms
+        return number.constant
+
+    def _number(self, tree: Tree) -> Number:
+        return self._as_number(self.value(tree), tree)
+
+    def _as_number(self, value: Value, tree: Tree) -> Number:
         if isinstance(value, Text):
             hint = "Named states can only be compared with == and !=."
             raise self.source.error(tree[1], "this is a named state, not a number", hint)
@@ -130,9 +153,11 @@ class Lowering:
 
     def _exact(self, tree: Tree) -> Exact:
         digits: str = tree[2]
+        if digits.isdigit() and len(digits) < 19:
+            return int(digits)
         if len(digits) > 60 or len(digits.lower().partition("e")[2].lstrip("+-0")) > 2:
             raise self._too_many_digits(tree)
-        return int(digits) if digits.isdigit() else Fraction(digits)
+        return Fraction(digits)
 
     def _comparison(self, tree: Tree) -> int:
         kind, gates = tree[0], self.gates

@@ -29,6 +29,7 @@ _TOKEN = re.compile(
 )
 _PLAIN_NAME = re.compile(_NAME)
 
+_DIGITS = frozenset("0123456789.")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _COMMA, _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER = range(1, 10)
 _BINDING = {"|": _OR, "||": _OR, "&": _AND, "&&": _AND, "+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
@@ -111,6 +112,8 @@ def _expression(
         source.names.append(token)
     elif token[:5] == "flip(":
         tree, at = ("flip", at, token[5:-1]), at + 1
+    elif token[:1] in _DIGITS and token != ".":
+        tree, at = ("number", at, token), at + 1
     else:
         tree, at = _operand(source, tokens, at, loosest, depth, condition)
     while (binding := _BINDING.get(tokens[at], 0)) >= loosest:
@@ -165,7 +168,7 @@ def _operand(
     if token == "(":
         inner, end = _expression(source, tokens, at + 1, _OR, _deeper(source, at, depth), condition)
         return inner, _closed(source, tokens, end, ")")
-    if token[:1].isascii() and (token[:1].isdigit() or (token[:1] == "." and len(token) > 1)):
+    if token in ("0", "1"):
         return ("number", at, token), at + 1
     if len(token) > 1 and token[0] in "'\"":
         return ("text", at, token[1:-1]), at + 1

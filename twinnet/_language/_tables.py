@@ -24,6 +24,10 @@ class RowDraw(NamedTuple):
     """A network's variable with an exogenous variable for each row. Only the rows that some world uses are drawn."""
 
     node: int
+    row: int  # the node for the row that its parents pick
+    place: int  # among the model's draws
+    weights: int
+    states: int
     parents: tuple[int, ...]
 
 
@@ -38,7 +42,7 @@ def read_labels(written: Sequence[object], where: str, text_stays: bool = False)
     for label in written:
         if isinstance(label, bool | np.bool_):
             labels.append(bool(label))
-        elif isinstance(label, Integral) or not text_stays and _WHOLE.fullmatch(str(label)):
+        elif isinstance(label, Integral) or (not text_stays and _WHOLE.fullmatch(str(label))):
             labels.append(int(str(label)))
         else:
             labels.append(str(label))

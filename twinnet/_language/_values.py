@@ -8,6 +8,7 @@ import math
 from array import array
 from collections.abc import Sequence
 from fractions import Fraction
+from operator import eq
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -136,7 +137,7 @@ class Gates:
 
     def rank(self, node: int, values: Sequence[int]) -> int:
         """Return a node for the place of a node's value in `values`."""
-        if all(value == place for place, value in enumerate(values)):
+        if values == (0, 1) or all(map(eq, values, range(len(values)))):
             return node
         ordered = sorted(range(len(values)), key=values.__getitem__)
         return self.lookup(ordered, self.add(RANK, node, p=self.store(sorted(values)), count=len(values)))
@@ -170,14 +171,14 @@ class Gates:
             self.whole(right, right.scale),
         )
         corners = a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high
-        return self._number(PRODUCT, (a, b), min(corners), max(corners), left.scale * right.scale)
+        return self._number(PRODUCT, (a, b, FALSE), min(corners), max(corners), left.scale * right.scale)
 
     def extreme(self, least: bool, left: Number, right: Number) -> Number:
         """Return the least or the greatest of two numbers."""
         kind, pick = (LEAST, min) if least else (GREATEST, max)
         scale = math.lcm(left.scale, right.scale)
         (a, _, a_low, a_high), (b, _, b_low, b_high) = self.whole(left, scale), self.whole(right, scale)
-        return self._number(kind, (a, b), pick(a_low, b_low), pick(a_high, b_high), scale)
+        return self._number(kind, (a, b, FALSE), pick(a_low, b_low), pick(a_high, b_high), scale)
 
     def either(self, condition: int, then: Number, otherwise: Number) -> Number:
         scale = math.lcm(then.scale, otherwise.scale)
@@ -189,7 +190,7 @@ class Gates:
         places = {label: place for place, label in enumerate(dict.fromkeys(left.labels + right.labels))}
         return left.node, self.lookup([places[label] for label in right.labels], right.node), tuple(places)
 
-    def _number(self, kind: int, inputs: tuple[int, ...], low: int, high: int, scale: int) -> Number:
+    def _number(self, kind: int, inputs: tuple[int, int, int], low: int, high: int, scale: int) -> Number:
         if max(-low, high) > _LARGEST:
             raise OverflowError
         node = self.add(kind, *inputs, count=high - low + 1)
@@ -204,28 +205,28 @@ class Gates:
         least, greatest = map(int, number.bounds())
         step, offset = math.gcd(*[term[1] for term in terms]), int(number.constant)
         low = high = offset
-        total, factor = FALSE, 0
-        for place, (node, weight, node_low, node_high) in enumerate(terms):
-            ends = weight * node_low, weight * node_high
-            low, high = low + ends[weight < 0], high + ends[weight > 0]
-            if place == 0 and len(terms) > 1:
+        total, factor, under, over = FALSE, 0, floor - greatest, ceiling - least
+        for node, weight, node_low, node_high in terms:
+            low += weight * (node_low if weight > 0 else node_high)
+            high += weight * (node_high if weight > 0 else node_low)
+            if not factor and len(terms) > 1:
                 total, factor = node, weight
                 continue
-            bottom, top = max(low, floor - (greatest - high)), min(high, ceiling - (least - low))
-            bottom, top = min(bottom, ceiling - (least - low)), max(top, floor - (greatest - high))
-            table = self.store((factor, weight, offset, bottom, top))
-            total, factor, offset = (
-                self.add(SUM, total, node, p=table, count=min((top - bottom) // step + 3, top - bottom + 1)),
-                1,
-                0,
-            )
+            lost, won = under + high, over + low  # totals from which the floor, or the ceiling, is certain
+            bottom = lost if low < lost else won if low > won else low
+            top = won if high > won else lost if high < lost else high
+            table, count = self.store((factor, weight, offset, bottom, top)), (top - bottom) // step + 1
+            total, factor, offset = self.add(SUM, total, node, FALSE, table, count + 2 * (step > 1)), 1, 0
         return total
 
 
 def _whole(number: Number, scale: int) -> Number:
     """Return number · scale, in ints. Raise OverflowError if its gates could overflow."""
-    terms: list[Term] = [(node, int(weight * scale), low, high) for node, weight, low, high in number.terms]
-    constant = int(number.constant * scale)
-    if abs(constant) + sum([abs(weight) * max(-low, high, 1) for _, weight, low, high in terms]) > _LARGEST:
+    terms: list[Term] = []
+    size = abs(constant := int(number.constant * scale))
+    for node, weight, low, high in number.terms:
+        terms.append((node, whole := int(weight * scale), low, high))
+        size += (whole if whole > 0 else -whole) * (high - low + 1 if low <= 0 <= high else max(-low, high))
+    if size > _LARGEST:
         raise OverflowError
     return Number(terms, constant)
