@@ -37,7 +37,7 @@ def predictions_table(study: "Study", hypotheses: Iterable[str | Fit] | None = N
     """
     frames = _predict(study, hypotheses)
     data = next(iter(frames.values()))
-    columns = ["condition", *(["outcome"] if _has_outcomes(data) else [])]
+    columns = ["condition"] if len(_scales(study)) == len(study.parts) else ["condition", "outcome"]
     columns += ["n", "observed", "error"] if (data["n"] > 1).any() else ["observed"]
     shown = {f"{name} (model)" if name in columns else name: frame["shown"] for name, frame in frames.items()}
     table = data[columns].assign(**shown).dropna(axis="columns", how="all")
@@ -60,12 +60,13 @@ def plot_predictions(study: "Study", hypotheses: Iterable[str | Fit] | None = No
         chosen = [*best_fits([each if isinstance(each, Fit) else study.fit(each) for each in chosen])]
     frames = _predict(study, chosen)
     data = next(iter(frames.values()))
-    if data["condition"].nunique() > _MOST_BARS and data["observed"].notna().any():
+    scales = _scales(study)
+    mixed = 0 < len(scales) < len(study.parts)
+    if mixed or (data["condition"].nunique() > _MOST_BARS and study.has_data):
         return _scatter(frames)
-    if _has_outcomes(data):
+    if not scales:
         return _by_outcome(frames)
-    kinds = [part.kind for part in study.parts if isinstance(part.kind, Scale | Slider)]
-    return _by_condition(frames, (min(kind.low for kind in kinds), max(kind.high for kind in kinds)))
+    return _by_condition(frames, (min(scale.low for scale in scales), max(scale.high for scale in scales)))
 
 
 def best_fits(fits: list[Fit]) -> list[Fit]:
@@ -89,8 +90,8 @@ def _predict(study: "Study", hypotheses: Iterable[str | Fit] | None) -> Frames:
     return frames
 
 
-def _has_outcomes(frame: pd.DataFrame) -> bool:
-    return bool((frame["outcome"] != "mean").any())
+def _scales(study: "Study") -> list[Scale | Slider]:
+    return [part.kind for part in study.parts if isinstance(part.kind, Scale | Slider)]
 
 
 def _by_outcome(frames: Frames) -> "Figure":

@@ -64,3 +64,22 @@ def test_comparisons_and_sweeps_show_the_fit_and_can_be_saved(tmp_path):
     assert list(sweeps.axes[0].lines[0].get_ydata()) == pytest.approx([0.2742, 0.8995], abs=1e-4)
     twinnet.save_figure(sweeps, tmp_path / "sweeps.png")
     assert (tmp_path / "sweeps.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_choices_get_a_bar_for_each_option_and_a_scatter_when_joined_with_ratings(tmp_path):
+    (tmp_path / "picks.csv").write_text("id,pick\n1,a\n2,b\n3,b\n4,b\n")
+    (tmp_path / "picks.toml").write_text(
+        'model = "three-urns"\neffect = "win"\ngiven = "low & mid & high"\n'
+        '[data]\nfile = "picks.csv"\nresponse = "pick"\nchoice = { low = "a", mid = "b" }\n'
+        '[hypotheses]\ncesm = { predict = "cesm", free = ["tau"] }'
+    )
+    fitting.copy_study("causal-selection-2", tmp_path)
+    (tmp_path / "causal-selection-2.csv").write_text("condition,urn,rating\n2a,low,4\n2a,low,6\n2a,mid,7\n")
+    (tmp_path / "both.toml").write_text(
+        'include = ["picks.toml", "causal-selection-2.toml"]\n'
+        'hypotheses.cesm = { predict = "cesm", free = ["tau"] }'
+    )
+    [panel] = fitting.plot_predictions(fitting.load(tmp_path / "picks.toml")).axes
+    assert [bar.get_height() for bar in panel.patches] == [0.25, 0.75]
+    legend = fitting.plot_predictions(fitting.load(tmp_path / "both.toml")).legends[0]
+    assert [text.get_text() for text in legend.get_texts()] == ["picks", "causal-selection-2"]
