@@ -15,6 +15,7 @@ BENCHMARKS = [
     "startup",
     "monte_carlo",
     "large_data",
+    "bootstrap",
     "survey",
 ]
 

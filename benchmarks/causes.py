@@ -1,9 +1,9 @@
 """The CESM of every cause, from the equations' text
 
 Majorities of 3 and 12, and the 51 weighted votes of the electoral college, with random priors. twinnet parses
-the text, and then compiles and runs `cesm.compile`; the column for `cesm.judge` adds the DataFrame. The peer
-draws 500,000 imagined worlds in numpy, with no loop over them, and must come within 0.02 of the exact scores.
-The sweep takes 101 values of s from 0 to 0.9: one batch in twinnet, and 101 runs of the peer.
+the text and returns the DataFrame of `cesm.judge`. The peer draws 500,000 imagined worlds in numpy, with no
+loop over them, and must come within 0.02 of the exact scores. The sweep takes 101 values of s from 0 to 0.9:
+one `cesm.compile` from the text and one batch, against 101 runs of the peer.
 """
 
 import numpy as np
@@ -12,35 +12,38 @@ from numpy.typing import ArrayLike, NDArray
 import cesm
 import twinnet
 from benchmarks import peer_numpy
-from benchmarks.measure import Result, Target, agree, duration, margins, once, seconds
+from benchmarks.measure import Result, Row, Target, agree, duration, margins, once, seconds
 from benchmarks.problems import Vote, vote
 
 SAMPLES = 500_000
 GRID = np.linspace(0, 0.9, 101)
 
 
-def compare(problem: Vote, rng: np.random.Generator) -> dict[str, object]:
-    equations, given, sampled = problem.equations(), problem.given(), []
+def compare(problem: Vote, rng: np.random.Generator) -> Row:
+    equations, given = problem.equations(), problem.given()
+    sampled: list[ArrayLike] = []
 
-    def ours(s: ArrayLike) -> NDArray[np.float64]:
-        return cesm.compile(twinnet.Model(equations), effect="win", given=given)(s=s)[..., 0]
+    def judge() -> ArrayLike:
+        return cesm.judge(twinnet.Model(equations), effect="win", given=given, s=0.73)
 
-    def theirs(s: float) -> NDArray[np.float64]:
+    def sweep() -> NDArray[np.float64]:
+        return cesm.compile(twinnet.Model(equations), effect="win", given=given)(s=GRID)
+
+    def sample(s: float = 0.73) -> NDArray[np.float64]:
         return peer_numpy.cesm(problem, s, SAMPLES, rng)
 
-    agree(ours(0.73), theirs(0.73), within=0.02)
-    one, peer = seconds(lambda: ours(0.73)), seconds(lambda: theirs(0.73))
-    sweep, peer_sweep = seconds(lambda: ours(GRID)), once(lambda: sampled.extend(map(theirs, GRID)))
-    agree(ours(GRID), sampled, within=0.02)
+    theirs_swept = once(lambda: sampled.extend(map(sample, GRID)))
+    agree(np.ravel(judge()), sample(), within=0.02)
+    agree(sweep()[..., 0], np.array(sampled), within=0.02)
+    ours, theirs, ours_swept = seconds(judge), seconds(sample), seconds(sweep)
     return {
         "causes": len(problem.weights),
-        "twinnet": duration(one),
-        "judge": duration(seconds(lambda: cesm.judge(twinnet.Model(equations), effect="win", given=given))),
-        "numpy": duration(peer),
-        "ratio": peer / one,
-        "twinnet, sweep": duration(sweep),
-        "numpy, sweep": duration(peer_sweep),
-        "ratio, sweep": peer_sweep / sweep,
+        "twinnet": duration(ours),
+        "numpy": duration(theirs),
+        "ratio": theirs / ours,
+        "twinnet, sweep": duration(ours_swept),
+        "numpy, sweep": duration(theirs_swept),
+        "ratio, sweep": theirs_swept / ours_swept,
     }
 
 

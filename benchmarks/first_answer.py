@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 
 import twinnet
 from benchmarks import peer_agrum
-from benchmarks.measure import Result, agree, duration, margins, means, seconds
+from benchmarks.measure import Result, Row, agree, duration, margins, means, seconds
 from benchmarks.problems import NoisyOr, noisy_or
 
 SIZES = [10, 30, 60, 100, 200]
@@ -31,7 +31,7 @@ def times(problem: NoisyOr, theory: str) -> list[float]:
 
     def theirs(collapsed: bool) -> float:
         twin, evidence = peer_agrum.noisy_or(problem, s, collapsed)
-        return twin.posterior(f"{problem.effect}*", evidence)[1]
+        return float(twin.posterior(f"{problem.effect}*", evidence)[1])
 
     agree(ours(), [theirs(False), theirs(True)])
     return [seconds(run, budget=0.1) for run in (ours, partial(theirs, False), partial(theirs, True))]
@@ -55,7 +55,7 @@ def run(seed: int) -> Result:
     rng = np.random.default_rng(seed)
     problems = [[noisy_or(size, rng) for _ in range(3)] for size in SIZES]
     measured = {theory: [means(times(p, theory) for p in group) for group in problems] for theory in THEORIES}
-    rows = [
+    rows: list[Row] = [
         {
             "theory": theory,
             "nodes": size,

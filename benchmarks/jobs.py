@@ -51,7 +51,7 @@ def on_vote(use: Callable[..., object], **settings: Any) -> Callable[[int, Gener
 
 
 def simulated(participants: int) -> pd.DataFrame:
-    return fitting.load("order-effects", data=False).simulate(HYPOTHESIS, participants // 8, **POINT)
+    return fitting.load("order-effects", data=False).simulate(HYPOTHESIS, participants // 8, seed=0, **POINT)
 
 
 def on_study(use: Callable[[fitting.Study], object]) -> Callable[[int, Generator], Call]:
@@ -115,7 +115,6 @@ def by_group(groups: int, _: Generator) -> Call:
 
 
 NODES, FEW_NODES, PEOPLE = (10, 200, 2000), (5, 20, 200), (320, 16_000, 160_000)
-WORLDS = (8, 2**14, 2**17)
 JOBS = {
     "Model": Job(
         "nodes", (10, 1000, 10_000), lambda n, rng: partial(twinnet.Model, noisy_or(n, rng).equations())
@@ -130,7 +129,7 @@ JOBS = {
         "points", (100, 10**5, 10**6), lambda n, _: partial(squad(), s=np.linspace(0, 1, n))
     ),
     "engine sample": Job("samples", (1000, 10**5, 10**6), lambda n, _: squad(engine="sample", samples=n)),
-    "engine enumerate": Job("worlds", WORLDS, partial(worlds, engine="enumerate")),
+    "engine enumerate": Job("worlds", (8, 128, 1024), partial(worlds, engine="enumerate")),
     "engine pgmpy": Job("nodes", (3, 10, 100), on_network(twinnet.Twin.probability, engine="pgmpy")),
     "to_pgmpy": Job("nodes", FEW_NODES, on_network(lambda twin, **_: twin.to_pgmpy())),
     "draw": Job(
@@ -142,7 +141,7 @@ JOBS = {
     "judge, actual_cause": Job("causes", (3, 11, 101), on_vote(cesm.judge, scores=["actual_cause"])),
     "judge, minimal": Job("causes", (3, 51, 501), on_vote(cesm.judge, sampler="minimal")),
     "judge, forecast": Job("rows", (100, 4000, 40_000), forecast),
-    "worlds": Job("worlds", WORLDS, worlds),
+    "worlds": Job("worlds", (8, 2**14, 2**17), worlds),
     "simulate": Job("participants", PEOPLE, lambda n, _: partial(simulated, n)),
     "load, fit": Job("participants", PEOPLE, on_study(lambda study: study.fit(HYPOTHESIS, jobs=1))),
     "cross_validate": Job(

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+Row = dict[str, Any]
 TWINNET = str(Path(sys.executable).with_name("twinnet"))
 
 # A child's peak memory starts at its parent's, so commands are started from this small process.
@@ -47,10 +48,10 @@ class Target:
 
 @dataclass(frozen=True)
 class Result:
-    rows: Sequence[dict[str, Any]]
+    rows: Sequence[Row]
     targets: Sequence[Target] = ()
     figure: "Figure | None" = None
-    more: dict[str, Sequence[dict[str, Any]]] = field(default_factory=dict)  # further tables, by caption
+    more: Mapping[str, Sequence[Row]] = field(default_factory=dict)  # further tables, by caption
 
 
 @dataclass(frozen=True)
@@ -106,10 +107,10 @@ def margins(name: str, ratios: Sequence[float], mean: float, each: float) -> lis
 
 
 def duration(elapsed: float) -> str:
-    for unit, size in (("µs", 1e-6), ("ms", 1e-3)):
+    for unit, size in (("µs", 1e-6), ("ms", 1e-3), ("s", 1), ("hours", 3600)):
         if elapsed < 999.5 * size:
             return f"{elapsed / size:.3g} {unit}"
-    return f"{elapsed:.3g} s" if elapsed < 999.5 else f"{elapsed:,.0f} s"
+    return f"{elapsed / 86400:,.0f} days"
 
 
 def shared_file(name: str) -> Path:

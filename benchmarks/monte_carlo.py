@@ -8,7 +8,9 @@ for three and six digits are for errors of 5e-4 and 5e-7, extrapolated from the 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,16 +62,14 @@ def exact_backtracking(s: float) -> float:
     return twinnet.Twin(twinnet.Model(SQUAD.equations()), "backtracking", s=s).probability(**SQUAD.question())
 
 
-def spread(estimates: ArrayLike, truth: ArrayLike) -> float:
+def spread(estimates: Any, truth: ArrayLike) -> float:
     return float(np.sqrt(np.nanmean(np.square(np.subtract(estimates, truth)))))
 
 
 def curve(exact: Callable[[], ArrayLike], sample: Callable[[int], ArrayLike]) -> Curve:
     errors = [spread([sample(n) for _ in range(RUNS)], exact()) for n in SAMPLES]
     agree(exact(), sample(SAMPLES[-1]), within=0.02)
-    return Curve(
-        seconds(exact), [min(once(lambda n=n: sample(n)) for _ in range(3)) for n in SAMPLES], errors
-    )
+    return Curve(seconds(exact), [min(once(partial(sample, n)) for _ in range(3)) for n in SAMPLES], errors)
 
 
 def needs(name: str, measured: Curve) -> dict[str, object]:
@@ -96,7 +96,7 @@ def fitted_s(scores: Callable[[Vote], NDArray[np.float64]]) -> float:
     """The s on the grid with the best mean correlation, where `scores` has a row for each s."""
     fit = np.zeros(len(GRID))
     for number, worlds in STUDIES.items():
-        ratings = pd.read_csv(files("twinnet_data") / "studies" / f"causal-selection-{number}.csv")["rating"]
+        ratings = pd.read_csv(f"{files('twinnet_data')}/studies/causal-selection-{number}.csv")["rating"]
         predicted = np.hstack([scores(world)[:, world.actual] for world in worlds])
         fit += np.corrcoef(ratings, predicted)[0, 1:]
     return float(GRID[np.nanargmax(fit)])
@@ -124,7 +124,7 @@ def plot(curves: dict[str, Curve]) -> Figure:
             exact = {"color": style["color"], "linestyle": style["linestyle"], "linewidth": 0.8}
             by_time.axvline(1000 * measured.exact, label=f"exact {name}", **exact)
         by_samples.set(xlabel="samples", ylabel="error of sampling")
-        by_time.set(xlabel="milliseconds")
+        by_time.set(xlabel="milliseconds", ylim=(5e-4, 0.2))
         by_samples.xaxis.set_major_formatter("{x:,.0f}")
         for axis in (by_time.xaxis, by_time.yaxis):
             axis.set_major_formatter("{x:g}")

@@ -15,7 +15,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.readwrite import BIFReader
 
 import twinnet
-from benchmarks.measure import Result, Target, agree, duration, seconds, shared_file
+from benchmarks.measure import Result, Row, Target, agree, duration, seconds, shared_file
 from benchmarks.peer_agrum import Tables, counterfactual
 from benchmarks.problems import descendants
 
@@ -54,14 +54,15 @@ def times(
         return twinnet.Twin(model).probability(event, given=given, suppose=premise)
 
     def theirs() -> float:
-        return counterfactual(tables, mechanism, *asked)[evidence[effect]]
+        return float(counterfactual(tables, mechanism, *asked)[evidence[effect]])
 
     agree(ours(), theirs())
     return seconds(ours, budget=0.03), seconds(theirs, budget=0.03)
 
 
 def run(seed: int) -> Result:
-    rng, rows = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    rows: list[Row] = []
     for name in NAMES:
         network = BIFReader(str(shared_file(f"networks/{name}.bif"))).get_model()
         tables = as_tables(network)

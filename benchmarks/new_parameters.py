@@ -10,7 +10,7 @@ import numpy as np
 
 import twinnet
 from benchmarks import peer_agrum, peer_sdd
-from benchmarks.measure import Result, Target, agree, duration, margins, means, seconds
+from benchmarks.measure import Result, Row, Target, agree, duration, margins, means, seconds
 from benchmarks.problems import NoisyOr, noisy_or
 
 
@@ -32,7 +32,8 @@ def times(problem: NoisyOr, rng: np.random.Generator) -> list[float]:
 
 
 def run(seed: int) -> Result:
-    rng, rows = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    rows: list[Row] = []
     for size in (10, 30, 60):
         ours, sdd, agrum = means(times(noisy_or(size, rng), rng) for _ in range(3))
         rows.append(

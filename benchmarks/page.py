@@ -6,12 +6,11 @@ import re
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import twinnet
-from benchmarks.measure import Result, Target
+from benchmarks.measure import Result, Row, Target
 
 DOCS = Path(__file__).parent.parent / "docs"
 INTRODUCTION = """# Performance
@@ -32,7 +31,7 @@ def cell(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def table(rows: Sequence[dict[str, Any]]) -> str:
+def table(rows: Sequence[Row]) -> str:
     names = list(dict.fromkeys(name for row in rows for name in row))
     lines = [names, *([cell(row.get(name, "")) for name in names] for row in rows)]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]

@@ -5,6 +5,7 @@ Only what the question depends on is built, and under Pearl's theory only what t
 
 from dataclasses import dataclass
 from functools import cache
+from string import ascii_lowercase
 
 import numpy as np
 import pyagrum
@@ -32,7 +33,7 @@ class Network:
         inference.setEvidence(evidence)
         inference.addTarget(target)
         inference.makeInference()
-        return inference.posterior(target).toarray()
+        return np.asarray(inference.posterior(target).toarray())
 
 
 def binary(off: Table | float) -> Table:
@@ -88,8 +89,9 @@ def noisy_or(problem: NoisyOr, s: float | None, collapsed: bool = False) -> tupl
         elif node in copied and collapsed:
             table, axes = copy_table(chances, 1.0 if s is None else s), [*above, *after, node]
             distinct = list(dict.fromkeys(axes))
-            table = np.einsum(table, [*map(distinct.index, axes), len(distinct)], range(len(distinct) + 1))
-            twin.add(f"{node}*", distinct, table)
+            letters = dict(zip(distinct, ascii_lowercase, strict=False))  # A shared parent is one axis.
+            subscripts = f"{''.join(letters[axis] for axis in axes)}z->{''.join(letters.values())}z"
+            twin.add(f"{node}*", distinct, np.einsum(subscripts, table))
         elif node in copied:
             flips = [f"{node}_{k}" for k in range(len(chances))]
             for flip, p in zip(flips, chances, strict=True):

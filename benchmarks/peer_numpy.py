@@ -19,7 +19,8 @@ def cesm(problem: Vote, s: float, samples: int, rng: np.random.Generator) -> NDA
     c = np.array([np.count_nonzero(row) for row in votes]) / samples
     both = np.array([np.count_nonzero(row & win) for row in votes]) / samples
     with np.errstate(invalid="ignore"):
-        return np.where(problem.actual, 1, -1) * (both - c * e) / np.sqrt(c * (1 - c) * e * (1 - e))
+        r = (both - c * e) / np.sqrt(c * (1 - c) * e * (1 - e))
+    return np.asarray(np.where(problem.actual, r, -r))
 
 
 def backtracking(problem: NoisyOr, s: float, samples: int, rng: np.random.Generator) -> tuple[float, int]:

@@ -12,6 +12,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 # (question, structure, order) and the answers about A, C and D, coded as in the published file.
 Responses = Counter[tuple[int, int, int, int, int, int]]
+Kept = tuple[tuple[str, int], ...]
 FLIPS = ["beta_A", "beta_B", "beta_C", "beta_D", "theta_AB", "theta_AC", "theta_BD", "theta_CD"]
 ANSWERS = {1: [1], -1: [0], 0: [0, 1]}
 
@@ -34,15 +35,13 @@ def twin(values: dict[str, float], conjunctive: bool) -> VariableElimination:
         on = [(1 - s) * p, s + (1 - s) * p]
         tables.append(TabularCPD(flip, 2, [[1 - p], [p]]))
         tables.append(TabularCPD(f"{flip}*", 2, [[1 - on[0], 1 - on[1]], on], [flip], [2]))
-    for world, (node, parents, rule) in itertools.product(
-        ("", "*"),
-        [
-            ("A", ["beta_A"], int),
-            ("B", ["A", "theta_AB", "beta_B"], shot),
-            ("C", ["A", "theta_AC", "beta_C"], shot),
-            ("D", ["B", "theta_BD", "C", "theta_CD", "beta_D"], death),
-        ],
-    ):
+    equations: list[tuple[str, list[str], Callable[..., int]]] = [
+        ("A", ["beta_A"], int),
+        ("B", ["A", "theta_AB", "beta_B"], shot),
+        ("C", ["A", "theta_AC", "beta_C"], shot),
+        ("D", ["B", "theta_BD", "C", "theta_CD", "beta_D"], death),
+    ]
+    for world, (node, parents, rule) in itertools.product(("", "*"), equations):
         tables.append(gate(node + world, [parent + world for parent in parents], rule))
     network = DiscreteBayesianNetwork([(p, table.variable) for table in tables for p in table.variables[1:]])
     network.add_cpds(*tables)
@@ -54,13 +53,13 @@ def nll(responses: Responses, values: dict[str, float]) -> tuple[float, int]:
     twins = {structure: twin(values, conjunctive=structure == 2) for structure in (1, 2)}
 
     @cache
-    def yes(condition: tuple[int, ...], asked: str, kept: tuple[tuple[str, int], ...]) -> float:
+    def yes(condition: tuple[int, ...], asked: str, kept: Kept) -> float:
         question, structure, _ = condition
         evidence = dict.fromkeys("ABCD", 1 - question) | {"B*": question} | dict(kept)
         q = twins[structure].query([asked], evidence, show_progress=False).values[1]
         return 1 / (1 + math.exp((1 - 2 * q) / values["tau"]))
 
-    def chance(condition: tuple[int, ...], said: list[tuple[str, int]], kept: tuple = ()) -> float:
+    def chance(condition: tuple[int, ...], said: list[tuple[str, int]], kept: Kept = ()) -> float:
         (asked, answer), *rest = said
         first = yes(condition, asked, kept) if answer else 1 - yes(condition, asked, kept)
         if not rest:

@@ -38,6 +38,6 @@ def compile_query(problem: NoisyOr) -> Callable[[NDArray[np.float64]], float]:
     def query(literals: NDArray[np.float64]) -> float:
         counter.set_literal_weights_from_array(literals)
         counter.propagate()
-        return counter.literal_pr(answer)
+        return float(counter.literal_pr(answer))
 
     return query
