@@ -64,7 +64,7 @@ class Designs:
     @property
     def heading(self) -> str:
         """What `table` shows."""
-        return f"Where {twinnet.listing(self.truths)} disagree most, of {self.tried:,} designs tried"
+        return f"Where {twinnet.listing(self.truths)} disagree most, of {self.tried:,} tried"
 
     @property
     def assumptions(self) -> list[str]:
@@ -203,7 +203,8 @@ def _best(situations: list[Situation], truths: Assumed, search: Search) -> Desig
         f"{n:,} of the designs could not be judged, such as where {why}" for n in [np.isnan(tried).sum()] if n
     ]
     if same(found[0].disagreement, 0):
-        notes.append("The two hypotheses disagree in none of these designs.")
+        limit = " Only a design's own causes are compared, and equal scores for all conflict with no order."
+        notes.append("The two disagree in none of these designs." + limit * situations[0].compares_causes)
     assumptions = {
         name: {k: v for k, v in values.items() if k not in axes} for name, values in truths.items()
     }

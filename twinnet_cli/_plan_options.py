@@ -42,6 +42,8 @@ def assumed_values(settings: list[str] | None) -> dict[str, float]:
     chosen = read_settings(settings)
     for name in chosen.swept:
         raise twinnet.TwinnetError(f"--set {name}: give one value. This command sweeps nothing.")
+    for name in chosen.fixed.keys() & {"participants", "seed"}:
+        raise twinnet.TwinnetError(f"--set {name}: that is no parameter. Write --{name}.")
     return chosen.fixed
 
 

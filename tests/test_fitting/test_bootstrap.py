@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from plans import SCALE
+from plans import SCALE, SEQUENCES
 from scipy import special, stats
 from studies import COINS, coins, study
 
@@ -126,6 +126,13 @@ def test_a_tie_is_shared_and_noted(tmp_path):
 def test_participants_with_too_few_responses_are_noted(tmp_path):
     data = {"id": [1, 2], "group": ["a", "b"], "answer": [1, 0]}
     assert "2 of 2 groups have no more responses" in study(tmp_path, PEOPLE, data).fit_by("id").notes[0]
+
+
+def test_a_participant_who_is_always_unsure_favours_no_hypothesis(tmp_path):
+    data = {"id": [1, 2], "order": [1, 2], "A": [0, 1], "C": [0, 1], "D": [0, -1]}
+    fits = study(tmp_path, SEQUENCES, data).fit_by("id", starts=2).fits.query("group == '1'")
+    assert fits["nll"].tolist() == pytest.approx([3 * np.log(2)] * 2)
+    assert fits["wins"].tolist() == [0.5, 0.5]
 
 
 def test_by_correlation_a_participant_who_rates_all_alike_counts_for_none(tmp_path):

@@ -18,7 +18,6 @@ from twinnet import LimitError, TwinnetError
 URNS = twinnet.load("three-urns")
 SQUAD = twinnet.load("firing-squad")
 RANGES = dict.fromkeys(["p_low", "p_mid", "p_high"], (0.05, 0.95))
-PAPER_S_WORLDS = ["low & mid & high", "low & mid & !high"]
 
 
 def urns(**options):
@@ -33,14 +32,14 @@ def separation(given, **parameters):
     return np.sqrt(max(a.std() * b.std() - np.cov(a, b, bias=True)[0, 1], 0) / 2)
 
 
-@pytest.mark.parametrize("given", PAPER_S_WORLDS)
-def test_the_search_does_at_least_as_well_as_the_paper_s_probabilities(given):
+def test_the_search_does_at_least_as_well_as_the_paper_s_probabilities():
+    given = "low & mid & high"
     paper, found = urns(given=given).table.loc[1], urns(given=given, vary=RANGES).table.loc[1]
     assert paper["disagreement"] == pytest.approx(
         separation(given, p_low=0.05, p_mid=0.5, p_high=0.95), abs=1e-8
     )
     assert found["disagreement"] == pytest.approx(separation(given, **found[list(RANGES)]), abs=1e-8)
-    assert found["disagreement"] >= paper["disagreement"]
+    assert found["disagreement"] >= paper["disagreement"] > 0.1
 
 
 def test_the_paper_s_design_has_the_rankings_that_it_reports():
