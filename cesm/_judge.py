@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cesm._scores import SCORES
 from cesm._trace import Traced, score_names, trace
-from twinnet import Circuit, Condition, Engine, Model, Operand, TwinnetError, one_number
+from twinnet import Circuit, Condition, Engine, Model, Operand, TwinnetError, listing, one_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,8 +55,11 @@ def judge(
     frame = pd.DataFrame(table.T, pd.Index(traced.causes, name="cause"), list(traced.scores))
     reasons = traced.reasons(()) if np.isnan(table).any() else {}
     frame.attrs["reasons"] = {f"{cause}, {score}": reason for (cause, score), reason in reasons.items()}
+    alike: dict[tuple[str, str], list[str]] = {}
     for (cause, score), reason in reasons.items():
-        warnings.warn(f"{score} of {cause} is missing: {reason}", UndefinedScore, stacklevel=2)
+        alike.setdefault((score, reason), []).append(cause)
+    for (score, reason), missing in alike.items():
+        warnings.warn(f"{score} of {listing(missing)} is missing: {reason}", UndefinedScore, stacklevel=2)
     return frame
 
 

@@ -12,17 +12,13 @@ from twinnet._kernels._join import join
 from twinnet._kernels._order import FORWARD, LEAST_FILL, LIGHTEST, SPARSEST, order
 from twinnet._limits import too_large
 
-_RULES = [
-    (SPARSEST, 0),
-    (LEAST_FILL, 0),
-    (LIGHTEST, 0),
-    *((rule, seed) for seed in range(1, 9) for rule in (LEAST_FILL, SPARSEST)),
-]
+_RULES = SPARSEST, LEAST_FILL, LIGHTEST
 _PRODUCTS_PER_ORDERING = (
     400  # for each factor, the size of plan at which another order tends to repay its time
 )
 _REPEATS = 4  # how much more a saved product is worth in a plan that will run many times
-_MOST_ORDERED = 300_000  # factors, over all the orders tried, so that a refusal is quick
+_MOST_ORDERS = 400
+_MOST_ORDERED = 150_000  # factors, over all the orders tried, so that a refusal is quick
 _COSTLY = 200_000
 _WAY_OUT = 'Ask about less, raise max_memory, or estimate it with the engine "sample".'
 
@@ -68,14 +64,13 @@ def eliminate(
 
 def _cheapest(factors: Factors, once: bool) -> _Order:
     """Return the best of several greedy orders. Another is tried while it could repay the time that it takes."""
-    best, size = _Order(*order(factors.factors, *_RULES[0], math.inf)), len(factors.factors)
+    best, size = _Order(*order(factors.factors, _RULES[0], 0, math.inf)), len(factors.factors)
     worth = 1 if once else _REPEATS
-    for tried, (rule, seed) in enumerate(_RULES[1:], 1):
-        if best.cost * worth < tried * size * _PRODUCTS_PER_ORDERING or (
-            seed and tried * size > _MOST_ORDERED
-        ):
+    for tried in range(1, max(len(_RULES), min(_MOST_ORDERS, _MOST_ORDERED // size))):
+        if best.cost * worth < tried * size * _PRODUCTS_PER_ORDERING:
             break
-        other = _Order(*order(factors.factors, rule, seed, best.cost))
+        seed, rule = divmod(tried, len(_RULES))
+        other = _Order(*order(factors.factors, _RULES[rule], seed, best.cost))
         if other.cost < best.cost:
             best = other
     return best
