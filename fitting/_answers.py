@@ -57,8 +57,8 @@ class Answers(Kind):
         """An unsure answer scores the mean over yes and no, and a missing one the sum."""
         digits = _digits(counted, _length(condition))
         sequence, pattern = _completions(digits)
-        unsure = (digits == UNSURE).sum(axis=1)
-        return distribution[pattern].sum_by(sequence, len(counted)).log() - unsure * np.log(2)
+        halved: Floats = (digits == UNSURE).sum(axis=1) * np.log(2)
+        return distribution[pattern].sum_by(sequence, len(counted)).log() - halved
 
     def size(self, values: Floats, condition: Condition) -> int:
         return int(_tally(values, condition)[:, [NO, YES]].sum())

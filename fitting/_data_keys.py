@@ -9,6 +9,7 @@ from fitting._choices import Choice
 from fitting._keys import at, checked
 from fitting._kind import Code, Codes, Kind
 from fitting._ratings import Scale, Slider
+from fitting._settings import KEYS as SETTINGS
 from twinnet import TwinnetError, listing
 
 KINDS: dict[str, Any] = {kind.name: kind for kind in (Answers, Scale, Slider, Choice)}
@@ -46,6 +47,10 @@ class DataKeys:
 
 def read_data_keys(table: dict[str, Any], place: str, folder: Path) -> DataKeys:
     """Return the checked [data] table, with `file` taken as relative to `folder`."""
+    for key in sorted(table.keys() & {*SETTINGS, "include", "description"}):
+        raise TwinnetError(
+            f"{place}.{key}: this is no key of [data]. Move it above the file's first [table]."
+        )
     said = checked(table, _KEYS, place)
     kinds = [name for name in KINDS if name in said]
     if len(kinds) != 1:

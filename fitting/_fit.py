@@ -179,7 +179,7 @@ def evaluated(surface: Surface, vector: Floats) -> Fit:
         problem.check_defined(vector)
     k = len(vector) + len(described.coefficients)
     measures = described.measures | problem.objective.criteria(loss, k, surface.n)
-    values, defined = _named(problem, vector), bool(np.isfinite(list(measures.values())).all())
+    values, defined = problem.named(vector), bool(np.isfinite(list(measures.values())).all())
     return Fit(
         problem.hypothesis,
         problem.objective.name,
@@ -193,12 +193,8 @@ def evaluated(surface: Surface, vector: Floats) -> Fit:
     )
 
 
-def _named(problem: Problem, vector: Floats) -> dict[str, float]:
-    return dict(zip(problem.names, vector.tolist(), strict=True))
-
-
 def _values(problem: Problem, optima: list[Optimum]) -> tuple[dict[str, float], ...]:
-    return tuple(_named(problem, problem.space.values(optimum.point)[0]) for optimum in optima[:MOST_OPTIMA])
+    return tuple(problem.named(problem.space.values(optimum.point)[0]) for optimum in optima[:MOST_OPTIMA])
 
 
 def _distinct(optima: list[Optimum], surface: Surface) -> list[Optimum]:

@@ -54,7 +54,7 @@ def embedded(
 ) -> dict[str, float]:
     """Return the general hypothesis's parameters at which it is the restricted one with these values."""
     vector = _vector(outer, _aliases(outer), all_values(inner, inner.vector(values)), nesting.rest)
-    return dict(zip(outer.names, vector.tolist(), strict=True))
+    return outer.named(vector)
 
 
 def all_values(problem: Problem, vector: Floats) -> dict[str, float]:
@@ -63,8 +63,7 @@ def all_values(problem: Problem, vector: Floats) -> dict[str, float]:
     for values in problem.describe(vector).values:
         for name, value in values.items():
             seen.setdefault(name, set()).add(value)
-    free = dict(zip(problem.names, vector.tolist(), strict=True))
-    return free | {name: min(values) for name, values in seen.items() if len(values) == 1}
+    return problem.named(vector) | {name: min(values) for name, values in seen.items() if len(values) == 1}
 
 
 def _probes(surface: Surface) -> list[tuple[dict[str, float], float]]:

@@ -73,9 +73,9 @@ class Space:
     def __init__(self, parameters: Sequence[Parameter]) -> None:
         scales = np.array([parameter.scale for parameter in parameters])
         self._groups = [(*_SCALES[s], np.flatnonzero(scales == s)) for s in _SCALES if s in scales.tolist()]
-        self._lowest, self._highest = np.array([(p.low, p.high) for p in parameters]).reshape(-1, 2).T
+        self._lowest, self._highest = np.array([(p.low, p.high) for p in parameters], float).reshape(-1, 2).T
         self.low, self.high = self.coordinates(self._lowest), self.coordinates(self._highest)
-        likely = np.array([p.likely or (p.low, p.high) for p in parameters]).reshape(-1, 2).T
+        likely = np.array([p.likely or (p.low, p.high) for p in parameters], float).reshape(-1, 2).T
         self.likely = self.coordinates(likely[0]), self.coordinates(likely[1])
 
     def coordinates(self, values: Floats) -> Floats:
@@ -86,8 +86,8 @@ class Space:
         return point
 
     def values(self, point: Floats) -> tuple[Floats, Floats]:
-        """Return the parameters' values at a point (or a column of points), and their derivatives."""
+        """Return the parameters' values at a point, and their derivatives."""
         values, slopes = np.empty_like(point), np.empty_like(point)
         for _, value, which in self._groups:
             values[which], slopes[which] = value(point[which])
-        return np.minimum(np.maximum(values.T, self._lowest), self._highest).T, slopes
+        return np.minimum(np.maximum(values, self._lowest), self._highest), slopes

@@ -102,8 +102,8 @@ def _part(source: Source, file: StudyFile, data: Any) -> Part:
             data = _own_data(source.data, wanted=data is None)
         except TwinnetError as error:
             if unlisted := [column for column, levels in source.factors.items() if not levels]:
-                hint = f"With no data, the study must list the levels of {listing(unlisted)}."
-                raise TwinnetError(f"{error}\n{hint}") from None
+                hint = f"\nWith no data, the study must list the levels of {listing(unlisted)}."
+                raise TwinnetError(f"{error}{'' if name and data is None else hint}") from None
             conditions = [condition_of(source, levels, hypotheses) for levels in all_levels(source)]
             return Part(source, name, conditions, absent=str(error))
     trials = read_trials(source, hypotheses, data)
@@ -120,4 +120,6 @@ def _own_data(keys: DataKeys, wanted: bool) -> PathLike[str]:
             raise TwinnetError('the study names no data. Add file = "PATH", or pass the data with --data.')
         if not os.path.exists(keys.file):
             raise TwinnetError(f"there is no file {keys.file}")
+        if keys.file.is_file() and not keys.file.stat().st_size:  # as under `twinnet simulate > FILE`
+            raise TwinnetError(f"{keys.file} is empty")
         return keys.file

@@ -70,6 +70,9 @@ class Problem:
             check_value(name, values[name])
         return np.array([values[name] for name in self.names], dtype=float)
 
+    def named(self, vector: Floats) -> dict[str, float]:
+        return dict(zip(self.names, vector.tolist(), strict=True))
+
     def statistics(self, responses: Responses) -> Floats:
         """Return all that the loss reads of the study's responses, or of a resample or simulation of them."""
         return self.objective.statistics(self.cells, responses.by_condition(len(self.cells)))
@@ -78,11 +81,19 @@ class Problem:
         return self.objective.size(self.cells, responses.by_condition(len(self.cells)))
 
     def loss(self, vector: Floats, statistics: Floats) -> float:
-        return float(self.loss_program.at(np.concatenate((vector, statistics)))[0])
+        return float(self._run(self.loss_program, vector, statistics)[0])
+
+    def gradient(self, vector: Floats, statistics: Floats) -> Floats:
+        """Return the loss, followed by its exact derivative by each parameter."""
+        if self.gradient_program is None:
+            raise TwinnetError("a fit needs gradients, which a forecast lacks. Fix or sweep the parameters.")
+        return self._run(self.gradient_program, vector, statistics)
 
     def describe(self, vector: Floats, statistics: Floats | None = None) -> Description:
-        inputs = np.concatenate((vector, self.no_statistics if statistics is None else statistics))
-        return Description(**_gathered(self.layout, self.description_program.at(inputs)))
+        numbers = self._run(
+            self.description_program, vector, self.no_statistics if statistics is None else statistics
+        )
+        return Description(**_gathered(self.layout, numbers))
 
     def scores(self, vector: Floats) -> list[Floats]:
         """Return x in each condition: for each predictor or option, and nothing for a sequence."""
@@ -109,15 +120,31 @@ class Problem:
     def undefined(self, vector: Floats) -> dict[int, str]:
         """Return the reason for each condition whose prediction is undefined."""
         described = self.describe(vector)
-        values = dict(zip(self.names, vector.tolist(), strict=True))
         pairs = zip(described.scores, described.distributions, strict=True)
         wrong = [i for i, pair in enumerate(pairs) if not np.isfinite(np.concatenate(pair)).all()]
-        return {index: _why_undefined(self.setups[index], values) for index in wrong}
+        return {index: _why_undefined(self.setups[index], self.named(vector)) for index in wrong}
 
     def check_defined(self, vector: Floats) -> None:
         for index, reason in self.undefined(vector).items():
-            where = f" at {spelled(self.names, vector)}" if self.names else ""
-            raise TwinnetError(f"{self.setups[index].place}: the prediction is undefined{where}: {reason}")
+            raise TwinnetError(
+                f"{self._place(self.setups[index], vector)}: the prediction is undefined: {reason}"
+            )
+
+    def _run(self, program: Program, vector: Floats, statistics: Floats) -> Floats:
+        try:
+            return program.at(np.concatenate((vector, statistics)))
+        except TwinnetError:
+            for setup in self.setups:  # the conditions share the program: find the one that fails alone
+                traced = _trace(
+                    circuit := Circuit(), setup, self.named(vector), self.objective.has_likelihood
+                )
+                with at(self._place(setup, vector)):
+                    circuit.compile(circuit.concatenate([*traced.scores, *_in_order(traced, setup)])).at(())
+            raise
+
+    def _place(self, setup: Setup, vector: Floats) -> str:
+        values = ", ".join(f"{name} = {value:.6g}" for name, value in self.named(vector).items())
+        return f"{setup.place}, at {values}" if values else setup.place
 
 
 def compile_problem(
@@ -163,11 +190,9 @@ def no_likelihood(problem: Problem) -> TwinnetError:
     )
 
 
-def spelled(names: Sequence[str], vector: Floats) -> str:
-    return ", ".join(f"{name} = {value:.6g}" for name, value in zip(names, vector, strict=True))
-
-
-def _trace(circuit: Circuit, setup: Setup, inputs: Mapping[str, Value], scored: bool, engine: str) -> Traced:
+def _trace(
+    circuit: Circuit, setup: Setup, inputs: Mapping[str, Value], scored: bool, engine: str = "compiled"
+) -> Traced:
     own = {name: inputs.get(setup.cell.own(name), inputs.get(name)) for name in setup.open}
     values = {name: value for name, value in own.items() if value is not None}
     with at(setup.place):
@@ -182,7 +207,7 @@ def _in_order(traced: Traced, setup: Setup) -> list[Quantity]:
 
 
 def _why_undefined(setup: Setup, values: Mapping[str, float]) -> str:
-    judged = _trace(Circuit(), setup, values, False, "compiled").judged if setup.settings.effect else None
+    judged = _trace(Circuit(), setup, values, False).judged if setup.settings.effect else None
     reasons = judged.reasons(np.zeros(0)) if judged else {}
     causes = "; ".join(f"{score} of {cause}: {why}" for (cause, score), why in reasons.items())
     return causes or "a formula gives no finite number"

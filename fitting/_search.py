@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from fitting._problem import Problem, spelled
+from fitting._problem import Problem
 from fitting._responses import Floats
 from twinnet import TwinnetError
 
@@ -49,16 +49,8 @@ class Surface:
     def slope(self, point: Floats) -> tuple[float, Floats]:
         """Return the loss and its gradient."""
         problem = self.problem
-        if problem.gradient_program is None:
-            raise TwinnetError("a fit needs gradients, which a forecast lacks. Fix or sweep the parameters.")
         values, slopes = problem.space.values(point)
-        try:
-            result = problem.gradient_program.at(np.concatenate((values, self.statistics)))
-        except TwinnetError as error:
-            raise TwinnetError(
-                f'hypothesis "{problem.hypothesis}", at {spelled(problem.names, values)}: {error}\n'
-                "Give the free parameters bounds within which this can't happen."
-            ) from None
+        result = problem.gradient(values, self.statistics)
         if not np.isfinite(result.sum()):
             problem.check_defined(values)
             result = np.nan_to_num(result, nan=0, posinf=0, neginf=0) if np.isfinite(result[0]) else result
@@ -110,15 +102,17 @@ def stationary(surface: Surface, optimum: Optimum, gradient: Floats) -> bool:
     if not steepest:
         return True
     points = optimum.point - np.geomspace(1e-6, 1, 13)[:, None] * gradient / steepest
-    values = space.values(points.clip(space.low, space.high).T)[0].T
-    inputs = np.hstack([values, np.tile(surface.statistics, (len(values), 1))])
-    return not (surface.problem.loss_program.over(inputs) < optimum.loss - surface.tolerance).any()
+    vectors = (space.values(point)[0] for point in points)
+    return not any(
+        surface.problem.loss(v, surface.statistics) < optimum.loss - surface.tolerance for v in vectors
+    )
 
 
 def descend(surface: Surface, start: Floats, precision: float = 1e-5) -> Optimum:
     """Return the local optimum from one start, to about `precision` times the tolerance."""
     space = surface.problem.space
-    unit = surface.n / 50 if surface.problem.objective.has_likelihood else 0.02
+    # In this unit the curvature is near 1, which is the optimiser's first guess at it.
+    unit = max(surface.n, 1) / 50 if surface.problem.objective.has_likelihood else 0.02
 
     def scaled(point: Floats) -> tuple[float, Floats]:
         loss, gradient = surface.slope(point)

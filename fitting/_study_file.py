@@ -91,7 +91,7 @@ def read_study_file(study: str | PathLike[str], fixed: Mapping[str, float]) -> S
     hypotheses = {name: _fixing(hypothesis, fixed) for name, hypothesis in _hypotheses(top, path).items()}
     sources = [_with_quoted_factors(source, hypotheses.values()) for source in _sources(top, path, ())]
     for level in (level for source in sources for level in source.layers()[1:]):
-        for name in fixed.keys() & level.set.keys():
+        for name in sorted(fixed.keys() & level.set.keys()):
             raise TwinnetError(f"{name} can't have one value, since {level.place(f'set.{name}')} sets it")
     for first, second in itertools.combinations(sources, 2):
         if first.name == second.name:

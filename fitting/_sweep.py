@@ -1,5 +1,6 @@
 """The fit as one parameter is swept."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,33 +13,47 @@ from fitting._fit_many import Run
 from fitting._parameters import LINEAR, Parameter
 from fitting._search import Effort, Surface
 from fitting._ties import check_value
+from twinnet import TwinnetError
 
 
 def sweep(surface: Surface, points: Sequence[float], fit: Fit | None, refit: bool, run: Run) -> pd.DataFrame:
     """Return the measures of fit at each value of the problem's last parameter.
 
-    The others start from `fit`, and stay there unless `refit`. An undefined prediction gives NaN.
+    The others start from `fit`, and stay there unless `refit`. A value at which there is no prediction,
+    as when it makes the evidence impossible, gives NaN and a warning.
     """
-    *others, name = surface.problem.names
+    problem = surface.problem
+    name = problem.names[-1]
     for value in points:
         check_value(name, value)
     points = [float(value) for value in points]
-    if fit and refit:
-        work = partial(_refitted, surface, fit, effort_of(run.starts, QUICK), run.seed)
-        rows = run.each(work, points, f"Sweeping {name} of {fit.hypothesis}")
-    else:
-        held = [fit.parameters[other] for other in others] if fit else []
-        rows = [surface.problem.describe(np.array([*held, x]), surface.statistics).measures for x in points]
+    work = partial(_measures, surface, fit, effort_of(run.starts, QUICK) if fit and refit else None, run.seed)
+    results = run.each(work, points, f"Sweeping {name} of {problem.hypothesis}", refit)
+    if reasons := [result for result in results if isinstance(result, str)]:
+        if len(reasons) == len(results):
+            raise TwinnetError(reasons[0])
+        warnings.warn(f"no fit at {len(reasons)} of the values of {name}: {reasons[0]}", stacklevel=3)
+    rows: list[dict[str, float]] = [{} if isinstance(result, str) else result for result in results]
     return pd.DataFrame({name: value} | row for value, row in zip(points, rows, strict=True))
 
 
-def _refitted(surface: Surface, fit: Fit, effort: Effort, seed: int, value: float) -> dict[str, float]:
-    *others, swept = surface.problem.parameters
-    problem = replace(surface.problem, parameters=(*others, Parameter(swept.name, value, value, LINEAR)))
-    warm = [values | {swept.name: value} for values in fit.optima]
-    vector = problem.vector(warm[0])
-    if not problem.undefined(vector):
-        vector = problem.vector(
-            fit_surface(replace(surface, problem=problem), effort, seed, warm, False).parameters
-        )
-    return problem.describe(vector, surface.statistics).measures
+def _measures(
+    surface: Surface, fit: Fit | None, effort: Effort | None, seed: int, value: float
+) -> dict[str, float] | str:
+    """Return the measures at one value, or the reason that there are none."""
+    problem = surface.problem
+    *others, swept = problem.parameters
+    vector = np.array([*(fit.parameters[other.name] for other in others if fit), value])
+    try:
+        if fit and effort:
+            pinned = replace(problem, parameters=(*others, Parameter(swept.name, value, value, LINEAR)))
+            warm = [values | {swept.name: value} for values in fit.optima]
+            vector = problem.vector(
+                fit_surface(replace(surface, problem=pinned), effort, seed, warm, False).parameters
+            )
+        measures = problem.describe(vector, surface.statistics).measures
+        if np.isnan(list(measures.values())).all():
+            problem.check_defined(vector)
+    except TwinnetError as error:
+        return str(error)
+    return measures

@@ -100,7 +100,7 @@ def test_an_undefined_prediction_stops_a_fit_but_not_a_table(tmp_path):
     hypotheses.h = { predict = "cesm", objective = "correlation", free = ["s"] }
     """
     loaded = study(tmp_path, text, {"rule": ["A & B", "A | C", "A | !A"], "y": [0.9, 0.4, 0.1]})
-    with pytest.raises(TwinnetError, match=r'condition "A \| !A": the prediction is undefined.*cesm of A'):
+    with pytest.raises(TwinnetError, match=r'condition "A \| !A", at s = .*undefined: cesm of A'):
         loaded.fit("h")
     table = loaded.predictions("h", s=0.5)
     assert table["score"].isna().tolist() == [False, False, True]
@@ -190,3 +190,20 @@ def test_a_held_out_condition_does_not_leak_into_its_own_prediction(tmp_path):
     assert not folds["determined"].any()
     assert comparison.folds["alike"]["determined"].all()
     assert 'arbitrary for "a" or "b"' in comparison.table.loc["apart", "notes"]
+
+
+def test_impossible_evidence_names_its_condition_and_leaves_a_gap_in_a_sweep():
+    loaded = fitting.load("order-effects", data=INPUTS / "clean.csv")
+    reason = 'condition "off, disjunctive, ACD", at .*beta_A = 1: the evidence is impossible'
+    with pytest.raises(TwinnetError, match=reason):
+        loaded.nll("pearl-contextless", tau=1, beta_A=1)
+    with pytest.warns(UserWarning, match=reason):
+        swept = loaded.sweep("pearl-contextless", "beta_A", [0.5, 1])
+    assert swept["nll"].isna().tolist() == [False, True]
+
+
+def test_answers_that_are_all_unsure_identify_nothing(tmp_path):
+    text = COINS.replace("no = 0", "no = 0, unsure = 2")
+    fit = study(tmp_path, text, {"group": ["a", "b"], "answer": 2}).fit("apart")
+    assert (fit.n, fit.unidentified) == (0, ("p_a", "p_b"))
+    assert fit.nll == pytest.approx(2 * math.log(2))

@@ -186,7 +186,7 @@ def test_gradients_equal_finite_differences(tmp_path, kind, objective):
     expected = [
         (problem.loss(vector + h, statistics) - problem.loss(vector - h, statistics)) / 2e-6 for h in steps
     ]
-    found = problem.gradient_program.at(np.concatenate([vector, statistics]))[1:]
+    found = problem.gradient(vector, statistics)[1:]
     assert found == pytest.approx(expected, rel=1e-5, abs=1e-7)
 
 

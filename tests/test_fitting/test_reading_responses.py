@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from studies import CODES, COINS, INPUTS, ORDER_EFFECTS, URNS, coins, study
 
+import fitting
 from twinnet import LimitError, TwinnetError
 
 NLL = 41.58857020236
@@ -173,6 +174,8 @@ def test_without_data_a_study_has_every_condition_and_says_why_it_cannot_fit(tmp
     assert loaded.predictions("alike", p=0.5)["predicted"].tolist() == [0.5, 0.5]
     with pytest.raises(TwinnetError, match=r"there is no file .*later\.csv"):
         loaded.fit("alike")
+    (tmp_path / "later.csv").touch()
+    assert not fitting.load(loaded.path).has_data
 
 
 def test_a_bare_pattern_reads_the_columns_that_its_factor_lists(tmp_path):

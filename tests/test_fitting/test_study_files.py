@@ -106,6 +106,7 @@ def test_included_studies_share_parameters_but_not_response_maps(tmp_path):
         ('label = "ACD"', 'given = "A"', "order.1.given: two factors set given; .* factors.question.1.given"),
         ("flip(theta_BD) & C", "flip(theta_BD) & E", r'(?s)factors.structure.2.variables.*unknown name "E"'),
         ("no = -1", "no = 1.0", r"data.codes: 1.0 is the code of both yes and no"),
+        ("participant =", 'theory = "xsm"\nparticipant =', "data.theory: .* Move it above"),
         ("no = -1, ", "", "both yes and no"),
         ("unsure = 0 }", "unsure = 0 }\nscale = [1, 7]", "exactly one of codes, scale, slider or choice"),
         ('["A", "C", "D"]', '["A", "C", "A"]', "order.1.ask: a question is asked twice"),
