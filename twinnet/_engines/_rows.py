@@ -41,7 +41,7 @@ def weigh_every_world(
 
     def attempt(room: int) -> Wide | None:
         columns: dict[int, Ints] = {}
-        weight, outcome = Wide.of(np.ones(1)), np.array([settled])
+        weight, outcome, distinct = Wide.of(np.ones(1)), np.array([settled]), 1
         for factor in factors:
             starts, case = _starts(factor), _case(factor, columns, len(outcome))
             ways = np.diff(starts)[case]
@@ -56,20 +56,21 @@ def weigh_every_world(
             if last[factor.variable] > factor.variable:
                 columns[factor.variable] = factor.states[row]
             shape = [outcomes, *(sizes[v] for v in columns)]
-            if len(world) > max(_FEW_WORLDS, math.prod(shape)):
+            if len(world) > max(_FEW_WORLDS, 2 * distinct) and math.prod(shape) < 2**62:
                 keys = np.ravel_multi_index((outcome, *columns.values()), shape)
                 _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
                 weight, outcome = weight.total_by(merged, len(first)), outcome[first]
-                columns = {v: column[first] for v, column in columns.items()}
+                columns, distinct = {v: column[first] for v, column in columns.items()}, len(first)
         return weight.total_by(outcome, outcomes)
 
-    worlds, most, live = 1.0, 1.0, float(outcomes)
+    worlds = most = live = 1.0
     for factor in factors:
         worlds *= np.diff(_starts(factor)).max().item()
-        most = max(most, worlds)
+        most, live = max(most, worlds), live * factor.size
         for variable in (*factor.inputs, factor.variable):
-            live *= sizes[variable] ** ((variable == factor.variable) - (last[variable] == factor.variable))
-        worlds = min(worlds, max(_FEW_WORLDS, live))
+            if last[variable] == factor.variable and not factors[variable].target:
+                live /= sizes[variable]
+        worlds = min(worlds, max(_FEW_WORLDS, 2 * live)) if live < 2**62 else worlds
     estimate = most * _ENTRIES_PER_WORLD * 2
     return within_memory(
         attempt,
