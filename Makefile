@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench
+.PHONY: demo test wheel bench
 
 demo: .venv/plain
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/demo.sh
@@ -13,6 +13,14 @@ test: .venv/test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+# Builds the source package and, from it, the wheel; then runs the main job from the wheel, outside the checkout.
+wheel: .venv/test
+	rm -rf dist
+	$(BIN)/python -m build
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && cd "$$folder" && $(PYTHON) -m venv env \
+		&& env/bin/python -m pip install --quiet "$(CURDIR)"/dist/*.whl \
+		&& PATH="$$folder/env/bin:$$PATH" sh "$(CURDIR)/docs/demo.sh"
 
 bench: .venv/bench
 	$(BIN)/python -m benchmarks --write
