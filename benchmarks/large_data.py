@@ -2,7 +2,7 @@
 
 The whole process `twinnet fit`, on a file of a million simulated rows. The answers are three from each of a
 million participants, fitted by the four order-effects hypotheses. The ratings are on a slider, to six digits,
-so that nearly every cell is a different text.
+so that few cells repeat.
 """
 
 import tempfile

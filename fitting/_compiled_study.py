@@ -15,7 +15,6 @@ from fitting._objectives import OBJECTIVES
 from fitting._parts import joined_conditions, joined_responses, read_parts
 from fitting._problem import Problem, compile_problem
 from fitting._responses import NO_RESPONSES, Responses
-from fitting._settings import Settings
 from fitting._setups import Setup, check_names, free_parameters, setup_of
 from fitting._study_file import Hypothesis, StudyFile
 from twinnet import ENGINES, Model, TwinnetError, unknown
@@ -68,10 +67,6 @@ class CompiledStudy:
             variants = [known for known in self.hypotheses if known.startswith(f"{name}/")]
             chosen += variants if variants and name not in self.hypotheses else [self._hypothesis(name).name]
         return list(dict.fromkeys(chosen or self.hypotheses))
-
-    def settings(self, hypothesis: str, condition: int = 0) -> Settings:
-        """Return the settings in force in one condition."""
-        return self._setups[self._hypothesis(hypothesis).name][condition].settings
 
     def model(self, hypothesis: str, condition: int = 0) -> Model | None:
         """Return the model of one condition."""

@@ -3,18 +3,16 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from html import escape
 
 import numpy as np
+import pandas as pd
 
 from fitting._problem import Problem
 from fitting._responses import Floats, Responses
 from fitting._search import Each, Effort, Optimum, Surface, agreeing, descend, search, stationary
 from fitting._uncertainty import APART, at_bounds, uncertainty
 from twinnet import TwinnetError, listing
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Values = Mapping[str, float]
 
@@ -83,10 +81,8 @@ class Fit:
             notes.append(f"Not identified, since other values fit as well: {listing(self.unidentified)}.")
         return notes
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """Return a row for each fitted parameter: its estimate, its standard error and any note."""
-        import pandas as pd
-
         flags = {"not identified": self.unidentified, "at a bound": self.at_bound}
         rows = [
             (
@@ -104,27 +100,12 @@ class Fit:
         return "\n".join([self._heading(), *table, *self.notes])
 
     def _repr_html_(self) -> str:
-        from html import escape
-
         table = self.table().to_html(index=False, na_rep="", float_format="{:.4g}".format)
         return f"<p>{escape(self._heading())}</p>{table}<p>{escape(' '.join(self.notes))}</p>"
 
     def _heading(self) -> str:
         measures = ", ".join(f"{name} = {value:.6g}" for name, value in self.measures.items())
         return f"{self.hypothesis}: {measures}, k = {self.k}, n = {self.n}"
-
-
-def fit_problem(
-    problem: Problem,
-    responses: Responses,
-    *,
-    seed: int = 0,
-    starts: int | None = None,
-    warm: Iterable[Values] = (),
-    errors: bool = True,
-) -> Fit:
-    """Return the best fit from `warm` and from `starts` random starts; by default, until enough agree."""
-    return fit_surface(surface_of(problem, responses), effort_of(starts), seed, warm, errors)
 
 
 def refit(problem: Problem, responses: Responses, fit: Fit, seed: int = 0) -> Fit:
@@ -137,7 +118,7 @@ def surface_of(problem: Problem, responses: Responses) -> Surface:
 
 
 def effort_of(starts: int | None, default: Effort = THOROUGH) -> Effort:
-    if starts is not None and not 0 <= starts <= MOST_STARTS:
+    if starts is not None and not 1 <= starts <= MOST_STARTS:
         raise TwinnetError(f"starts must be from 1 to {MOST_STARTS:,}, not {starts:,}")
     return default if starts is None else Effort(starts, starts)
 

@@ -44,10 +44,6 @@ class Part:
         return self.data.kind
 
     @property
-    def factors(self) -> tuple[str, ...]:
-        return tuple(self.written.factors)
-
-    @property
     def account(self) -> Account:
         return self.read().account
 

@@ -95,10 +95,6 @@ class Problem:
         )
         return Description(**_gathered(self.layout, numbers))
 
-    def scores(self, vector: Floats) -> list[Floats]:
-        """Return x in each condition: for each predictor or option, and nothing for a sequence."""
-        return self.describe(vector).scores
-
     def distributions(self, vector: Floats) -> list[Floats]:
         """Return the distribution of a response in each condition, which must be defined."""
         if not self.objective.has_likelihood:

@@ -1,6 +1,7 @@
 """Ratings: a normal about a logistic function of the prediction (Quillien & Lucas, footnote 16)."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
@@ -48,9 +49,9 @@ class Rating(Kind):
     def summaries(self, values: Floats, distribution: Floats, condition: Condition) -> list[Summary]:
         return [mean_rating(values, self.expected(distribution))]
 
+    @abstractmethod
     def expected(self, distribution: Floats) -> float:
         """Return the mean response."""
-        raise NotImplementedError
 
 
 @dataclass(frozen=True)

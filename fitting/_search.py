@@ -70,8 +70,6 @@ def search(
     A random start wins a tie with a warm one, which would carry what other data say into a flat direction.
     """
     space = surface.problem.space
-    if not (warm or effort.fewest):
-        raise TwinnetError("a fit needs at least one start")
     if seed < 0:
         raise TwinnetError(f"the seed must be 0 or more, not {seed}")
     rng = np.random.default_rng(seed)

@@ -8,7 +8,9 @@ import pytest
 import tomli_w
 from studies import COINS, INPUTS, ORDER_EFFECTS, URNS, coins, study
 
+import cesm
 import fitting
+import twinnet
 from twinnet import LimitError, TwinnetError
 
 LAYERS = """
@@ -242,3 +244,48 @@ def test_a_mangled_study_raises_nothing_but_twinnet_errors(tmp_path):
     evaluated, refused = fuzz(tmp_path, range(600))
     assert evaluated > 30
     assert refused > 300
+
+
+def test_a_forecast_can_be_swept_but_not_fitted(tmp_path):
+    worlds = pd.DataFrame({"low": [0.1, 0.9, 0], "mid": [0.2, 1, 0.5], "high": [0.9, 1, 0.3]})
+    worlds.to_csv(tmp_path / "worlds.csv", index=False)
+    text = f'{URNS}cause = "{{urn}}"\nforecast = "worlds.csv"\ndata = {{ response = "y", scale = [1, 9] }}\n'
+    text += 'hypotheses.h = { predict = "cesm", objective = "correlation", free = ["s"] }'
+    data = pd.DataFrame({"y": [5, 7, 2]}, index=pd.Index(worlds.columns, name="urn"))
+    loaded = study(tmp_path, text, data.reset_index())
+    judged = cesm.judge(
+        twinnet.load("three-urns"), effect="win", given="low & mid & high", s=0.3, forecast=worlds
+    )
+    assert loaded.sweep("h", "s", [0.3])["r"].tolist() == pytest.approx([judged["cesm"].corr(data["y"])])
+    with pytest.raises(TwinnetError, match="Fix or sweep"):
+        loaded.fit("h")
+
+
+def test_hypotheses_may_differ_in_a_networks_mechanism(tmp_path):
+    (tmp_path / "pair.bif").write_text(
+        """network pair { }
+variable A {
+  type discrete [ 2 ] { no, yes };
+}
+variable B {
+  type discrete [ 2 ] { no, yes };
+}
+probability ( A ) {
+  table 0.5, 0.5;
+}
+probability ( B | A ) {
+  (no) 0.8, 0.2;
+  (yes) 0.2, 0.8;
+}
+"""
+    )
+    text = """
+    model = "pair.bif"
+    given = "A = 'yes', B = 'yes'"
+    suppose = "A = 'no'"
+    ask = "B = 'yes'"
+    data = { response = "y", codes = { yes = 1, no = 0 } }
+    hypotheses = { one.mechanism = "independent", other.mechanism = "monotone" }
+    """
+    loaded = study(tmp_path, text)
+    assert scores(loaded, "one", tau=1) + scores(loaded, "other", tau=1) == pytest.approx([0.2, 0.2 / 0.8])
