@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
+from threadpoolctl import ThreadpoolController
 
 from fitting._problem import Problem
 from fitting._responses import Floats
@@ -14,6 +15,7 @@ from twinnet import TwinnetError
 
 AGREEING = 3
 ROUND = 4
+_THREADS = ThreadpoolController()
 
 Each = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
@@ -118,7 +120,8 @@ def descend(surface: Surface, start: Floats, precision: float = 1e-5) -> Optimum
 
     bounds = list(zip(space.low, space.high, strict=True))
     options = {"ftol": precision * surface.tolerance / unit, "maxiter": 1000}
-    result = minimize(scaled, start, jac=True, method="SLSQP", bounds=bounds, options=options)
+    with _THREADS.limit(limits=1, user_api="blas"):  # more threads round differently, and gain nothing here
+        result = minimize(scaled, start, jac=True, method="SLSQP", bounds=bounds, options=options)
     return Optimum(float(result.fun * unit), result.x)
 
 
