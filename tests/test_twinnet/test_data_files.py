@@ -3,13 +3,12 @@
 import csv
 import hashlib
 import io
-import os
-from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from cases import data_file
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -280,9 +279,7 @@ def test_any_bytes_give_a_table_or_our_own_error(tmp_path_factory, pieces):
 
 
 def test_published_files_are_read_as_pandas_reads_them():
-    if "TWINNET_DATA" not in os.environ:
-        pytest.skip("TWINNET_DATA doesn't name a folder with the published data sets")
-    paths = sorted(Path(os.environ["TWINNET_DATA"]).glob("*/*.csv"))
+    paths = sorted(data_file(".").glob("*/*.csv"))
     assert paths
     for path in paths:
         table = twinnet.read_table(path)
