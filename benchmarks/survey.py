@@ -21,6 +21,7 @@ from benchmarks.problems import noisy_or, vote
 ASSUMED = [f"--set={name}={value}" for name, value in POINT.items()]
 STUDY = ["order-effects", "--hypothesis", HYPOTHESIS]
 SQUAD = ["firing-squad", "A", "C", "D", "--given=A & B & C & D", "--suppose=!B", "--theory=backtracking"]
+WON = ["--effect=win", "--given=low & mid & high"]
 Figures = list[tuple[float, float]]  # seconds and megabytes, at each size
 
 
@@ -36,8 +37,8 @@ def arguments(command: str, size: int, rng: np.random.Generator) -> list[str]:
         network = noisy_or(size, rng)
         twinnet.Model(network.equations()).save("model.toml")
         event, given, suppose = network.question().values()
-        rest = [event, "--given", given, "--suppose", suppose] if command == "ask" else ["-o", "model.svg"]
-        return ["model.toml", *rest]
+        asked = [event, "--given", given, "--suppose", suppose, "--theory=backtracking"]
+        return ["model.toml", *(asked if command == "ask" else ["-o", "model.svg"])]
     if command == "judge":
         majority = vote(size, rng)
         twinnet.Model(majority.equations()).save("model.toml")
@@ -47,7 +48,7 @@ def arguments(command: str, size: int, rng: np.random.Generator) -> list[str]:
         "simulate": [*STUDY, "--no-data", *ASSUMED, f"--participants={size // 8}", "-o", f"{size}.csv"],
         "fit": [*STUDY, f"--data={size}.csv", "--jobs=1"],
         "recover": [*STUDY, "--no-data", *ASSUMED, f"--repeats={size}", "--jobs=1"],
-        "design": ["three-urns", "cesm", "nsm", "--effect=win", "--worlds", f"--vary=p_low=0.05:0.95:{size}"],
+        "design": ["three-urns", "cesm", "nsm", *WON, f"--vary=p_low=0.05:0.95:{size}"],
     }[command]
 
 
@@ -80,13 +81,14 @@ def run(seed: int) -> Result:
         measured = {name: function(name, seed) for name in JOBS}
         for name, (unit, sizes) in COMMANDS.items():
             runs = [process(TWINNET, name, *arguments(name, size, rng)) for size in sizes]
-            commands.append(row(f"twinnet {name}", unit, sizes, [(r.seconds, r.megabytes) for r in runs]))
+            measured[f"twinnet {name}"] = [(run.seconds, run.megabytes) for run in runs]
+            commands.append(row(f"twinnet {name}", unit, sizes, measured[f"twinnet {name}"]))
         paper = process(TWINNET, "reproduce", "causal-selection")
     name = "`twinnet reproduce causal-selection`"
     commands.append({"call": name, "small": duration(paper.seconds), "peak MB": paper.megabytes})
     forecast_time, forecast_peak = measured["judge, forecast"][2]
     targets = [
-        Target("A twin of 200 nodes, MB", measured["probability"][1][1], at_most=300),
+        Target("A whole process on a twin of 200 nodes, MB", measured["twinnet ask"][1][1], at_most=300),
         Target("A majority of 501 causes, seconds", measured["judge"][2][0], at_most=0.1),
         Target("A simulated forecast of 40,000 rows by 51 states, seconds", forecast_time, at_most=5),
         Target("The same forecast, MB", forecast_peak, at_most=1000),

@@ -43,6 +43,7 @@ def run_command(line):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TWINNET_DATA", str(tmp_path))  # No example may need published data, or download it.
     namespace = {"__name__": "__main__"}
     for info, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         language, *marks = info.split() or [""]

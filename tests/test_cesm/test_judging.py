@@ -109,6 +109,11 @@ def test_a_unanimous_majority_has_a_closed_form(size, s):
     np.testing.assert_allclose(cesm.judge(**majority(size, size), s=s)["cesm"], expected, rtol=1e-9)
 
 
+def test_the_worlds_of_twelve_votes_are_few_enough_to_enumerate():
+    worlds = cesm.worlds(**majority(12, 12), s=0, engine="enumerate")
+    assert worlds["probability"].tolist() == pytest.approx([2**-12] * 2**12)
+
+
 def test_fewest_changes_in_a_vote_of_51():
     found = cesm.judge(**majority(51, 30), scores=["pivotality"])
     assert found.loc["v0", "pivotality"] == pytest.approx(1 / 5)
