@@ -33,6 +33,12 @@ class GroupFits:
         return pd.DataFrame({"best_for": wins.sum(), "share": wins.mean()})
 
     @property
+    def parameters(self) -> pd.DataFrame:
+        """The estimates, with a row for each fit and a column for each parameter."""
+        index = pd.MultiIndex.from_frame(self.fits[["group", "hypothesis"]])
+        return pd.DataFrame(self.fits["parameters"].tolist(), index)
+
+    @property
     def notes(self) -> list[str]:
         """What a reader should know, a sentence each."""
         groups = self.fits.assign(sparse=self.fits["n"] <= self.fits["k"]).groupby("group")
@@ -66,7 +72,8 @@ class GroupFits:
 
     def section(self) -> Section:
         """Return its part of a report."""
-        blocks: list[Block] = [f"{self.heading}:", self.counts, self.plot(), self.fits.drop(columns="notes")]
+        blocks: list[Block] = [f"{self.heading}:", self.counts, self.plot()]
+        blocks += [self.fits.drop(columns=["parameters", "notes"]), self.parameters]
         return Section(f"Fits by {self.column}", blocks, self.notes)
 
 

@@ -109,7 +109,7 @@ def three_labs():
 def test_each_group_has_its_own_closed_form_fit_and_winner(tmp_path):
     groups = study(tmp_path, COINS, three_labs().sample(frac=1, random_state=0)).fit_by("lab")
     fits = groups.fits.set_index(["group", "hypothesis"])
-    assert fits.loc[("z", "apart"), "parameters"] == pytest.approx(
+    assert groups.parameters.loc["z", "apart"].dropna().to_dict() == pytest.approx(
         {"p_a": estimate(1 / 8), "p_b": estimate(3 / 4)}, abs=1e-5
     )
     assert fits.loc[("y", "alike"), "bic"] == pytest.approx(160 * np.log(2) + np.log(80))

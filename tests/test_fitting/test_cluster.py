@@ -11,8 +11,10 @@ import pandas as pd
 import psutil
 import pytest
 from plans import ANSWERING, SEQUENCES
-from studies import study
+from studies import INPUTS, study
+from threadpoolctl import threadpool_limits
 
+import fitting
 from fitting import _bootstrap, _cluster
 from fitting._repeat import repeat
 from twinnet import TwinnetError
@@ -80,6 +82,16 @@ def assert_same(tables, others):
 
 def test_two_processes_equal_one(pilot, in_one_process):
     assert_same(everything(pilot, jobs=2), in_one_process)
+
+
+def test_the_threads_of_linear_algebra_change_no_digit():
+    """A worker has fewer of them than the main process."""
+    ten_free = fitting.load("order-effects", data=INPUTS / "clean.csv")
+    results = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            results.append([ten_free.bootstrap("backtracking-sequential", 3, jobs=1).estimates])
+    assert_same(*results)
 
 
 def test_a_cluster_equals_one_process(pilot, cluster, in_one_process):
