@@ -50,7 +50,7 @@ def covered(path: Path, truth: dict[str, float], seed: int) -> list[bool]:
     study = planned.with_data(planned.simulate("true", PARTICIPANTS, seed, **truth))
     fit = study.fit("true", seed, starts=4, jobs=1)
     table = study.bootstrap(fit, RESAMPLES, LEVEL, seed, jobs=1).table.set_index("parameter")
-    return [table.loc[name, "low"] <= value <= table.loc[name, "high"] for name, value in truth.items()]
+    return [table["low"][name] <= value <= table["high"][name] for name, value in truth.items()]
 
 
 def run(seed: int) -> Result:
