@@ -9,11 +9,9 @@ from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-
 from cesm._samplers import Question, Sampler, actual, marked, prior
 from cesm._scene import Cause, Scene
-from twinnet import Evidence, Link, Quantity, Setting, Target, Worlds
+from twinnet import Link, Quantity, Setting, Target, Worlds
 
 Places: TypeAlias = tuple[int, ...] | None
 Throw: TypeAlias = tuple[Places, ...]
@@ -70,6 +68,7 @@ class Imagined:
     ) -> None:
         self.scene, self.sampler, self.s, self.wrap = scene, sampler, s, wrap
         self._owners = [number for number, cause in enumerate(scene.causes) for _ in cause.settings[1:]]
+        self._counts = {len(cause.settings) - 1 for cause in scene.causes}
 
     @cached_property
     def chances(self) -> Chances:
@@ -79,27 +78,25 @@ class Imagined:
         table = self._ask(
             self._imagine, throws
         )  # for each setting: ¬E and E when it is seen, and when it is made
-        starts = accumulate([4 * len(cause.settings) for cause in self.scene.causes[:-1]], initial=0)
-        own = table[np.add.outer(range(4), list(starts))].split(4)
-        other = table[
-            np.add.outer(range(4), [4 * (k + owner) for k, owner in enumerate(self._owners, 1)])
-        ].split(4)
+        owners = self._owners
+        starts = accumulate([len(cause.settings) for cause in self.scene.causes[:-1]], initial=0)
+        own, other = (
+            table.columns(4, list(starts)),
+            table.columns(4, [k + owner for k, owner in enumerate(owners, 1)]),
+        )
         with_cause, without_cause = Split(own[1], own[0]), Split(self._total(other[1]), self._total(other[0]))
         cause = Split(with_cause.total, without_cause.total)
         effect = Split(with_cause.yes + without_cause.yes, with_cause.no + without_cause.no)
-        shares = (other[0] + other[1]) / cause.no[self._owners]
-        weights = shares / (other[2] + other[3])  # only a sample's totals are not 1 already
-        undone = Split(self._total(weights * other[3]), self._total(weights * other[2]))
-        return Chances(
-            with_cause, without_cause, cause, effect, Split(own[3], own[2]).shares(), undone.shares(), shares
-        )
+        shares = (other[0] + other[1]) / cause.no[owners]
+        done, undone = self._made(own[3], own[2]), self._made(other[3], other[2])
+        undone = Split(self._averaged(shares, undone.yes), self._averaged(shares, undone.no))
+        return Chances(with_cause, without_cause, cause, effect, done, undone, shares)
 
     @cached_property
     def actual_without_cause(self) -> Quantity:
         """P(¬E under do(¬C)) in the actual world."""
         table = self._ask(actual, lambda _, others: [(None, other) for other in others])
-        made, shares = Split(table[1::2], table[::2]).shares(), self.chances.shares
-        return self._total(shares * made.no) / self._total(shares)
+        return self._averaged(self.chances.shares, self._made(table[1::2], table[::2]).no)
 
     @cached_property
     def restored(self) -> Split:
@@ -119,8 +116,18 @@ class Imagined:
         """The prior, with C and E read as "is true"."""
         return Imagined(self.scene.as_true(), prior, self.s, self.wrap).chances
 
+    def _made(self, yes: Quantity, no: Quantity) -> Split:
+        """Return the chances under a throw that only intervenes. They sum to 1 already, but for a sample's noise."""
+        return Split(yes, no).shares() if self.scene.engine.name == "sample" else Split(yes, no)
+
     def _total(self, by_other_setting: Quantity) -> Quantity:
+        if self._counts == {1}:
+            return by_other_setting
         return by_other_setting.sum_by(self._owners, len(self.scene.causes))
+
+    def _averaged(self, shares: Quantity, by_other_setting: Quantity) -> Quantity:
+        total = self._total(shares * by_other_setting)
+        return total / self._total(shares) if 0 in self._counts else total  # undefined with no other setting
 
     def _imagine(self, scene: Scene, question: Question) -> Quantity:
         return self.wrap(self.sampler)(scene, self.s, question)
@@ -157,22 +164,26 @@ def _switched(
     count: int,
     worlds: Worlds,
     link: Link | None,
-) -> tuple[list[Target], list[Evidence]]:
-    """Ask whether the effect holds in each of the `count` worlds that the throws make. The first is the one seen."""
-    columns: list[list[Setting]] = [[] for _ in range(1 + count)]
-    layouts = {
-        settings: [
-            (into.append, k, (None, *[one[k] if one else None for one in column]))
-            for into, column in zip(columns, zip(*own, strict=True), strict=False)
-            if any(column)
-            for k in range(len(settings[0]))
+) -> list[Target]:
+    """Ask whether the effect holds in each of the `count` worlds that the throws make. Seeing is done in the first."""
+    made: list[list[Setting]] = [[] for _ in range(count)]
+    layouts = {}
+    for settings, own in throws.items():
+        by_variable = [
+            [(None, *[one[k] if one else None for one in column]) for column in zip(*own, strict=True)]
+            for k in range(len(settings[0]) if own else 0)
         ]
-        for settings, own in throws.items()
-    }
+        layouts[settings] = (
+            len(own),
+            [
+                (made[world], k, places, () if world or not any(throw[0] for throw in own) else seen)
+                for k, (seen, *columns) in enumerate(by_variable)
+                for world, places in enumerate(columns)
+            ],
+        )
     for _, names, settings in causes:
-        switch = worlds.switch(len(throws[settings]))
-        for append, k, places in layouts[settings]:
-            append(Setting(names[k], places, switch))
-    seen, *made = columns
-    asked = [worlds.world(link, settings) for settings in made]
-    return [worlds.holds(scene.effect, world) for world in asked], [worlds.seeing(seen, asked[0])]
+        size, layout = layouts[settings]
+        switch = worlds.switch(size)
+        for into, k, places, seen in layout:
+            into.append(Setting(names[k], places, switch, seen))
+    return [worlds.holds(scene.effect, worlds.world(link, settings)) for settings in made]

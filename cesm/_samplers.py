@@ -11,10 +11,10 @@ import numpy as np
 
 import twinnet
 from cesm._scene import Scene
-from twinnet import Evidence, Link, Quantity, Target, TwinnetError, Worlds
+from twinnet import Link, Quantity, Target, TwinnetError, Worlds
 
-Question: TypeAlias = Callable[[Worlds, Link | None], tuple[list[Target], list[Evidence]]]
-"""Builds the worlds that it asks about on these exogenous variables, and gives its targets and its own evidence."""
+Question: TypeAlias = Callable[[Worlds, Link | None], list[Target]]
+"""Builds the worlds that it asks about on these exogenous variables, and gives its targets."""
 Sampler: TypeAlias = Callable[[Scene, Quantity, Question], Quantity]
 
 
@@ -23,8 +23,7 @@ class Undefined(Exception):
 
 
 def _answer(scene: Scene, question: Question, worlds: Worlds, link: Link | None) -> Quantity:
-    targets, evidence = question(worlds, link)
-    return twinnet.joint(worlds, targets, [*scene.evidence, *evidence], scene.engine)
+    return twinnet.joint(worlds, question(worlds, link), scene.evidence, scene.engine)
 
 
 def actual(scene: Scene, question: Question) -> Quantity:
@@ -69,10 +68,10 @@ def minimal(scene: Scene, _: Quantity, question: Question) -> Quantity:
     """Keep of the prior only the nearest worlds with the effect, and the nearest without it."""
     sizes: list[int] = []
 
-    def with_effect(worlds: Worlds, link: Link | None) -> tuple[list[Target], list[Evidence]]:
-        targets, evidence = question(worlds, link)
+    def with_effect(worlds: Worlds, link: Link | None) -> list[Target]:
+        targets = question(worlds, link)
         sizes.extend(target.size for target in targets)
-        return [*targets, worlds.holds(scene.effect, worlds.world(link))], evidence
+        return [*targets, worlds.holds(scene.effect, worlds.world(link))]
 
     try:
         table = marked(scene, with_effect)

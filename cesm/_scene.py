@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import twinnet
-from twinnet import Condition, Engine, Evidence, Model, Quantity, TwinnetError, Worlds
+from twinnet import Condition, Engine, Evidence, Quantity, TwinnetError, Worlds
 
 MOST_SETTINGS = 2**12  # of one cause
 
@@ -21,8 +20,7 @@ class Cause(NamedTuple):
     settings: tuple[tuple[int, ...], ...]  # the actual one first
 
 
-@dataclass(frozen=True)
-class Scene:
+class Scene(NamedTuple):
     """`worlds` holds the actual world alone, and `prior` is what imagined worlds redraw from."""
 
     worlds: Worlds
@@ -35,22 +33,24 @@ class Scene:
 
     def on(self, worlds: Worlds, prior: Quantity) -> "Scene":
         """Return the same scene on another circuit."""
-        return replace(
-            self, worlds=worlds, evidence=_observed(worlds, self.given), prior=prior.or_vanishing()
+        return self._replace(
+            worlds=worlds, evidence=_observed(worlds, self.given), prior=prior.or_vanishing()
         )
 
     def as_true(self) -> "Scene":
         """Return the scene with the effect and each cause read as "is true", where they can be."""
         model = self.worlds.model
 
-        def true(places: Iterable[tuple[str, int]]) -> dict[str, int]:
-            return {name: place if (own := model.true_state(name)) is None else own for name, place in places}
+        def true(name: str, place: int) -> tuple[int, int]:
+            return place if (own := model.true_state(name)) is None else own, len(model.states(name))
 
         causes = [
-            _cause(model, cause.label, true(zip(cause.names, cause.settings[0], strict=True)))
+            cause._replace(settings=_settings(*map(true, cause.names, cause.settings[0])))
             for cause in self.causes
         ]
-        return replace(self, effect=true(self.effect.items()), causes=causes)
+        return self._replace(
+            effect={name: true(name, place)[0] for name, place in self.effect.items()}, causes=causes
+        )
 
     def involved(self) -> list[str]:
         """Return the effect's and the causes' variables, and their ancestors, parents first."""
@@ -70,58 +70,51 @@ def set_scene(
     With no `causes`, they are the effect's ancestors that are settled.
     """
     model = worlds.model
-    effects = {} if effect is None else twinnet.mentioned(worlds, effect, "effect")
+    written: dict[str, tuple[str, ...]] = {}
+    stated: list[Condition] = []
+
+    def names_in(text: Condition, role: str) -> tuple[str, ...]:
+        if isinstance(text, str) and text in model.variables:
+            return (text,)
+        places = twinnet.mentioned(worlds, text, role)
+        stated.extend(
+            {name: model.states(name)[place]} for name, place in places.items() if place is not None
+        )
+        return tuple(places)
+
+    effects = () if effect is None else names_in(effect, "effect")
     if causes is None:
         ancestors = set(model.ancestors(*effects)).difference(effects)
-        written = {
-            name: dict[str, int | None].fromkeys([name]) for name in model.variables if name in ancestors
-        }
-    else:
-        labels = [
-            twinnet.condition_text(cause, "cause")
-            for cause in ([causes] if isinstance(causes, str | Mapping) else causes)
-        ]
-        written = {
-            label: {label: None} if label in model.variables else twinnet.mentioned(worlds, label, "cause")
-            for label in labels
-        }
-        if len(written) < len(labels):
-            raise TwinnetError(f'the cause "{max(labels, key=labels.count)}" is listed twice')
-    stated = [
-        {name: model.states(name)[place]}
-        for places in (effects, *written.values())
-        for name, place in places.items()
-        if place is not None
-    ]
-    conditions = (given, *stated)
-    evidence = _observed(worlds, conditions)
-    names = list(dict.fromkeys([*effects, *(name for places in written.values() for name in places)]))
-    values = twinnet.settled(worlds, [worlds.state(name, worlds.actual) for name in names], evidence, engine)
-    actual = {name: value for name, value in zip(names, values, strict=True) if value is not None}
-    for name in effects if causes is None else names:
+        written = {name: (name,) for name in model.variables if name in ancestors}
+    for cause in [causes] if isinstance(causes, str | Mapping) else causes if causes is not None else ():
+        if (label := twinnet.condition_text(cause, "cause")) in written:
+            raise TwinnetError(f'the cause "{label}" is listed twice')
+        written[label] = names_in(label, "cause")
+    evidence = _observed(worlds, conditions := (given, *stated))
+    targets = {name: worlds.state(name, worlds.actual) for name in chain(effects, *written.values())}
+    values = twinnet.settled(worlds, list(targets.values()), evidence, engine)
+    actual = {
+        name: (value, targets[name].size)
+        for name, value in zip(targets, values, strict=True)
+        if value is not None
+    }
+    for name in effects if causes is None else targets:
         if name not in actual:
             example = f"{twinnet.quote(name)} = {model.states(name)[-1]!r}"
             raise TwinnetError(
                 f'what is given leaves {name} open: add its actual value there, or write it as "{example}"'
             )
     judged = [
-        _cause(model, label, {name: actual[name] for name in places})
-        for label, places in written.items()
-        if places.keys() <= actual.keys()
+        Cause(label, names, _settings(*map(actual.get, names)))
+        for label, names in written.items()
+        if names[0] in actual
     ]
     if effects and not judged:
         raise TwinnetError(
             "there is no cause to judge: name some, or give the actual value of an ancestor of the effect"
         )
-    return Scene(
-        worlds,
-        conditions,
-        evidence,
-        {name: actual[name] for name in effects},
-        judged,
-        engine,
-        worlds.prior.or_vanishing(),
-    )
+    places = {name: actual[name][0] for name in effects}
+    return Scene(worlds, conditions, evidence, places, judged, engine, worlds.prior.or_vanishing())
 
 
 def _observed(worlds: Worlds, conditions: Iterable[Condition | None]) -> list[Evidence]:
@@ -133,14 +126,11 @@ def _observed(worlds: Worlds, conditions: Iterable[Condition | None]) -> list[Ev
     ]
 
 
-def _cause(model: Model, label: str, places: Mapping[str, int]) -> Cause:
-    sizes = tuple([len(model.states(name)) for name in places])
-    if math.prod(sizes) > MOST_SETTINGS:
-        problem = f'the cause "{label}" has more than the limit of {MOST_SETTINGS:,} settings'
-        raise twinnet.LimitError(f"{problem}: split it, or name others")
-    return Cause(label, tuple(places), _settings(sizes, tuple(places.values())))
-
-
 @lru_cache(maxsize=64)
-def _settings(sizes: tuple[int, ...], actual: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
+def _settings(*variables: tuple[int, int]) -> tuple[tuple[int, ...], ...]:
+    """Return every setting of some variables, each given by its actual place and its number of states."""
+    actual, sizes = zip(*variables, strict=True)
+    if (count := math.prod(sizes)) > MOST_SETTINGS:
+        problem = f"a cause has {count:,} settings, past the limit of {MOST_SETTINGS:,}"
+        raise twinnet.LimitError(f"{problem}: split it, or name others")
     return actual, *(other for other in product(*map(range, sizes)) if other != actual)

@@ -15,7 +15,6 @@ from twinnet import (
     Circuit,
     Condition,
     Engine,
-    Evidence,
     Link,
     Model,
     Target,
@@ -55,8 +54,8 @@ def worlds(
     states = {name: model.states(name) for name in names}
     scene, wrap = prepare(circuit, model, effect, given, None, sampler, values, chosen, forecast)
 
-    def question(imagined: Worlds, link: Link | None) -> tuple[list[Target], list[Evidence]]:
-        return [imagined.state(name, imagined.world(link)) for name in states], []
+    def question(imagined: Worlds, link: Link | None) -> list[Target]:
+        return [imagined.state(name, imagined.world(link)) for name in states]
 
     table = wrap(SAMPLERS[sampler])(scene, circuit.quantity(values.get("s", CESM_S)), question)
     probabilities = circuit.compile(table).at(())

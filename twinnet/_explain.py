@@ -33,8 +33,9 @@ def exogenous_table(
     _, _, _, _, _, sizes = equations.nodes[equations.draws].T
     columns = [worlds.prior]
     for sources, known in (equations.draws, evidence[:1]), (copy.link.sources, evidence):
-        seen = [worlds.seeing_each(target) for target in map(Target, sources.tolist(), sizes.tolist())]
-        columns.append(joint(worlds, [], [*known, *seen], engine)[1:])
+        for target in map(Target, sources.tolist(), sizes.tolist()):
+            worlds.watch(target)
+        columns.append(joint(worlds, [], known, engine)[1:])
     table = worlds.circuit.compile(worlds.circuit.concatenate(columns)).at(()).reshape(3, -1).T
     starts, rows = np.cumsum(sizes) - sizes, {}
     for name, definition in model.variables.items():

@@ -34,7 +34,7 @@ def factors_of(
             engine.max_memory,
             "Ask about fewer variables at once, or raise max_memory.",
         )
-    roots = [target.node for target in targets] + worlds.switches
+    roots = [target.node for target in targets] + worlds.switched
     return propagated(worlds.graph(), roots, _pairs(evidence), engine.max_memory).factors(strides), outcomes
 
 
@@ -75,8 +75,9 @@ def settled(
     unsure = [target for target, value in zip(targets, values, strict=True) if value == UNKNOWN]
     worlds = worlds.branch()
     try:
-        seen = [worlds.seeing_each(target) for target in unsure]
-        found = _planned(worlds, [*evidence, *seen], engine)[1] != ZERO
+        for target in unsure:
+            worlds.watch(target)
+        found = _planned(worlds, evidence, engine)[1] != ZERO
     except LimitError:
         if engine.name != "sample":
             raise
@@ -127,7 +128,7 @@ def _weights(
         factors, outcomes = factors_of(worlds, targets, evidence, engine)
         return engine.weights(worlds.circuit, factors, outcomes, worlds.throws), outcomes
     finally:
-        worlds.switches, worlds.throws = [], 0
+        worlds.switched, worlds.throws = [], 0
 
 
 def _impossible(

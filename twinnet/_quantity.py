@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -120,11 +121,9 @@ class Quantity:
         """Return this less `other`, and exactly 0 where only rounding parts them, so that its sign is real."""
         return self._apply(op.DIFFERENCE, other)
 
-    def split(self, count: int) -> list[Quantity]:
-        """Return `count` equal runs of this."""
-        return [
-            Quantity(self.circuit, run) for run in self.numbers.reshape(count, len(self.numbers) // count)
-        ]
+    def columns(self, count: int, rows: Sequence[int]) -> list[Quantity]:
+        """Read this as a table with `count` columns, and return each of them at some rows."""
+        return [Quantity(self.circuit, column) for column in self.numbers.reshape(-1, count).T.take(rows, 1)]
 
     def sum(self) -> Quantity:
         return self.dot(1.0)

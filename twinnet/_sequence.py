@@ -128,7 +128,7 @@ def _as_setting(worlds: Worlds, question: Condition, selector: int) -> Setting:
             f'a kept "no" to "{condition_text(question)}" is no intervention, since it leaves several settings open. '
             'Ask about one two-valued variable, ask this last, set keep to 0, or use the theory "backtracking".'
         )
-    name, (place,), _ = settings[0]
+    name, (place,), _, _ = settings[0]
     return Setting(name, (int(not place), place, None), selector)
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import count, zip_longest
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from twinnet._kernels._gates import (
 )
 from twinnet._kernels._jit import Ints
 from twinnet._kernels._join import FIRST_THROW
+from twinnet._kernels._tabulate import UNKNOWN
 from twinnet._language._chances import trace_chances
 from twinnet._language._values import Gates, Value, moved
 from twinnet._quantity import Operand, Quantity
@@ -36,6 +37,9 @@ if TYPE_CHECKING:
 _MOST_SWITCHED = 2**22  # entries in the table of one switched variable
 
 
+Places: TypeAlias = tuple[int | None, ...]
+
+
 class Target(NamedTuple):
     """A node whose values are 0 to size − 1. For an event they are no and yes."""
 
@@ -44,11 +48,15 @@ class Target(NamedTuple):
 
 
 class Setting(NamedTuple):
-    """For each state of a switch, a place among a variable's states, or None to let the variable be."""
+    """For each state of a switch, a place among a variable's states to put it in, or None to let it be.
+
+    `seen` likewise holds the state that the variable must have of itself, which makes a throw an observation.
+    """
 
     name: str
-    places: tuple[int | None, ...]
+    places: Places
     switch: int = FALSE
+    seen: Places = ()
 
 
 class Evidence(NamedTuple):
@@ -88,7 +96,9 @@ class Worlds:
         self.prior = self.equations.prior.trace(circuit, self.scope)
         self.gates = Gates(len(self.equations.nodes), len(self.equations.pool))
         self.throws = 0
-        self.switches: list[int] = []
+        self.switched: list[
+            int
+        ] = []  # switches and their gates, which weigh on a query even where nothing reads them
         self._weights, self._weight_count = [self.prior.numbers], len(self.prior)
         self._choices: list[int] = []  # weights that follow those
         self._blocks = [self.equations.nodes.copy() if self.equations.row_draws else self.equations.nodes]
@@ -175,24 +185,26 @@ class Worlds:
         world = World(link, settings, self._append(block), block)
         alias(block, self.equations.draws, link.sources)
         if settings:
-            nodes = self.equations.nodes_of
-            order = dict.fromkeys([nodes[setting.name] for setting in settings])
+            nodes, values = self.equations.nodes_of, self.equations.node_values
+            order = dict.fromkeys([nodes[setting[0]] for setting in settings])
             replaced = np.fromiter(order, np.int64)
-            current = dict(
-                zip(order, count(self._append(block.take(replaced, 0))))
-            )  # a copy of each equation
-            for name, places, switch in reversed(settings):
-                current[nodes[name]] = self._set(
-                    current[nodes[name]], self.equations.node_values(name), places, switch
-                )
+            current = dict(zip(order, count(self._append(block.take(replaced, 0)))))  # the equations, copied
+            for name, places, switch, seen in reversed(settings):
+                node = nodes[name]
+                current[node] = self._set(current[node], values(name), places, switch, seen)
             alias(block, replaced, np.fromiter(current.values(), np.int64))
         return world
 
     def switch(self, throws: int) -> int:
-        """Return a switch, which rests in state 0. A table gives its answer under each throw of each switch in turn."""
+        """Return a switch, which rests in state 0. The next query is answered under each throw of it too."""
         first, self.throws = FIRST_THROW + self.throws, self.throws + throws
-        self.switches.append(self._choice([ONE, *range(-first, -first - throws, -1)]))
-        return self.switches[-1]
+        self.switched.append(node := self._choice((ONE, *range(-first, -first - throws, -1))))
+        return node
+
+    def watch(self, target: Target) -> None:
+        """Add a switch, each throw of which sees one value of a target."""
+        values = tuple(range(target.size))
+        self._set(target.node, values, (), self.switch(target.size), (None, *values))
 
     def selector(self, weights: Quantity) -> Target:
         """Return a switch whose states have these weights, to be asked about as a target or searched over."""
@@ -234,33 +246,23 @@ class Worlds:
         """Return the event that a target has one of these values."""
         return Target(self.gates.lookup([int(value in values) for value in range(target.size)], target.node))
 
-    def seeing(self, settings: Iterable[Setting], world: World) -> Evidence:
-        """Return the evidence that each variable is, of itself, in the state that its switch names."""
-        pairs: list[int] = []
-        for name, places, switch in settings:
-            pairs += self._match(self.state(name, world), places, switch), 1
-        return Evidence(pairs)
-
-    def seeing_each(self, target: Target) -> Evidence:
-        """Return the evidence of a new switch, each throw of which sees one value of a target."""
-        return Evidence([self._match(target, (None, *range(target.size)), self.switch(target.size)), 1])
-
-    def _set(self, natural: int, values: tuple[int, ...], places: tuple[int | None, ...], switch: int) -> int:
+    def _set(self, natural: int, values: tuple[int, ...], places: Places, switch: int, seen: Places) -> int:
+        """Return a node for what a setting makes of the node `natural`, which takes these values."""
+        gates = self.gates
         if switch == FALSE and places[0] is not None:
-            return self.gates.fixed(values[places[0]])
-        if (table := self._tables.get((places, values))) is None:
-            _check_switched(len(places), len(values))
-            entries = [value if place is None else values[place] for place in places for value in values]
-            table = self._tables[places, values] = self.gates.store([len(values), *entries])
-        return self.gates.add(LOOKUP, switch, self.gates.rank(natural, values), FALSE, table, len(values))
-
-    def _match(self, target: Target, places: tuple[int | None, ...], switch: int) -> int:
-        node, size = target
-        if (table := self._tables.get((places, size))) is None:
-            _check_switched(len(places), size)
-            entries = [place is None or place == state for place in places for state in range(size)]
-            table = self._tables[places, size] = self.gates.store([size, *entries])
-        return self.gates.add(LOOKUP, switch, node, FALSE, table)
+            return gates.fixed(values[places[0]])
+        if (table := self._tables.get((values, places, seen))) is None:
+            _check_switched(max(len(places), len(seen)), len(values))
+            entries = [
+                UNKNOWN if sight not in (None, own) else values[own if place is None else place]
+                for place, sight in zip_longest(places, seen)
+                for own in range(len(values))
+            ]
+            table = self._tables[values, places, seen] = gates.store([len(values), *entries])
+        node = gates.add(LOOKUP, switch, gates.rank(natural, values), FALSE, table, len(values))
+        if seen:
+            self.switched.append(node)
+        return node
 
     def _choice(self, weights: Sequence[int]) -> int:
         self._choices += weights

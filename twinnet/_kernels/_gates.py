@@ -18,7 +18,7 @@ FALSE, TRUE = 0, 1
     PRODUCT,  # a·b
     SUM,  # wa·a + wb·b + offset, clipped to [low, high]; these five stand at pool[p:]
     SELECT,  # b if a else c
-    LOOKUP,  # entry (a, b) of a table that stands at pool[p + 1:], with rows of length pool[p]
+    LOOKUP,  # entry (a, b) of a table that stands at pool[p + 1:], with rows of pool[p]; UNKNOWN rules it out
     RANK,  # the place of a among the sorted values pool[p : p + count]
     DRAW,  # from here on, by chance: state j with weights[p + a·count + j]
     KEEP,  # −1 with weights[p], or a with weights[p + 1]

@@ -72,7 +72,7 @@ def _load(
     for f in range(len(factors) - 1):
         start, end = factors[f, FIRST_ROW], factors[f + 1, FIRST_ROW]
         spans[f, _START], spans[f, _END] = start, end
-        for row in range(start, end):
+        for row in range(unsigned(start), unsigned(end)):
             weight = rows[row, WEIGHT]
             keys[row], numbers[row, _AT_REST], numbers[row, _THROWN] = 0, max(weight, 0), max(-weight, 0)
         for column in range(4):
@@ -80,8 +80,8 @@ def _load(
             if v >= 0:
                 spans[f, _BITS] |= bits[v]
                 first = factors[v, FIRST_STATE]
-                for row in range(start, end):
-                    keys[row] |= state_keys[first + rows[row, column]]
+                for row in range(unsigned(start), unsigned(end)):
+                    keys[row] |= state_keys[unsigned(first + rows[row, column])]
 
 
 @part

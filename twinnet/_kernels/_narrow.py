@@ -3,7 +3,7 @@
 import numpy as np
 
 from twinnet._kernels._arithmetic import ONE
-from twinnet._kernels._jit import Flags, Ints, Rows, inlined, kernel, part, signed
+from twinnet._kernels._jit import Flags, Ints, Rows, inlined, kernel, part, signed, unsigned
 from twinnet._kernels._tabulate import (
     FIRST_ROW,
     FIRST_STATE,
@@ -19,17 +19,22 @@ _MOST_SWEEPS = 8  # propagation only saves work, so it may stop early
 
 
 @inlined
+def _state(rows: Rows, row: int, column: int) -> int:
+    return unsigned(rows[unsigned(row), column])
+
+
+@inlined
 def _reached(rows: Rows, row: int, alive: Flags) -> bool:
-    return bool(alive[rows[row, 0]] & alive[rows[row, 1]] & alive[rows[row, 2]])
+    return bool(alive[_state(rows, row, 0)] & alive[_state(rows, row, 1)] & alive[_state(rows, row, 2)])
 
 
 @part
 def _revise(tables: Ints, v: int, rows: Rows, alive: Flags, support: Ints, changed: Ints, time: int) -> bool:
     """Rule out the states that no living row of v's table holds; return whether there were any."""
     for row in range(tables[v, FIRST_ROW], tables[v + 1, FIRST_ROW]):
-        if _reached(rows, row, alive) and alive[rows[row, OWN]]:
+        if _reached(rows, row, alive) and alive[_state(rows, row, OWN)]:
             for column in range(4):
-                support[rows[row, column]] = time
+                support[_state(rows, row, column)] = time
     narrowed = False
     for column in range(4):
         u = tables[v, column]
@@ -77,7 +82,7 @@ def propagate(tables: Ints, rows: Rows, values: Ints, variable: Ints, evidence: 
 def _constrains(tables: Ints, v: int, rows: Rows, alive: Flags) -> bool:
     """Return whether v's table fails to sum to 1: the evidence rules out a row, or it is a switch's."""
     for row in range(tables[v, FIRST_ROW], tables[v + 1, FIRST_ROW]):
-        if _reached(rows, row, alive) and (not alive[rows[row, OWN]] or rows[row, WEIGHT] < 0):
+        if _reached(rows, row, alive) and (not alive[_state(rows, row, OWN)] or rows[row, WEIGHT] < 0):
             return True
     return False
 
@@ -130,10 +135,10 @@ def narrow(
             factors[kept, column] = -1 if repeated else name[u]
             lone &= name[u] < 0
         for row in range(tables[v, FIRST_ROW], tables[v + 1, FIRST_ROW]):
-            if _reached(rows, row, alive) and alive[rows[row, OWN]]:
+            if _reached(rows, row, alive) and alive[_state(rows, row, OWN)]:
                 for column in range(4):
-                    rows[end, column] = rank[rows[row, column]]
-                rows[end, WEIGHT], end = rows[row, WEIGHT], end + 1
+                    rows[unsigned(end), column] = rank[_state(rows, row, column)]
+                rows[unsigned(end), WEIGHT], end = rows[unsigned(row), WEIGHT], end + 1
         if lone and end == factors[kept, FIRST_ROW] + 1 and rows[end - 1, WEIGHT] == ONE:
             end -= 1
             continue

@@ -9,7 +9,19 @@ import numpy as np
 
 from twinnet._kernels._arithmetic import ZERO
 from twinnet._kernels._gates import DRAW, FIXED, KEEP, REDRAW, SAME, branches, outcome
-from twinnet._kernels._jit import Ints, Rows, inlined, kernel, mask_for, mixed, part, signed
+from twinnet._kernels._jit import (
+    Ints,
+    Rows,
+    bits_for,
+    inlined,
+    kernel,
+    mask_for,
+    mixed,
+    part,
+    scattered,
+    signed,
+    unsigned,
+)
 
 OWN, FIRST_ROW, FIRST_STATE, NODE = 3, 4, 5, 6
 WEIGHT = 4
@@ -78,8 +90,8 @@ def _fill(
     size = size * count if kind == DRAW else 2 * size + count if kind > DRAW else size
     if row + size > len(rows):
         return -1
-    mask = mask_for(int(size) if kind == SAME else min(int(size), count))
-    for at in range(mask + 1):
+    bits = 1 + bits_for(int(size) if kind == SAME else min(int(size), count))
+    for at in range(1 << bits):
         seen[at] = 0
     copies = 7 if kind != FIXED and kind < DRAW else 0
     for i in range(a0, a1):
@@ -87,22 +99,28 @@ def _fill(
             for k in range(
                 i if c == a else j if c == b else c0, i + 1 if c == a else j + 1 if c == b else c1
             ):
-                x, y, z = values[i], values[j], values[k]
+                x, y, z = values[unsigned(i)], values[unsigned(j)], values[unsigned(k)]
                 for branch in range(branches(kind, count, x)):
                     value, weight = outcome(kind, p, count, pool, weights, x, y, z, branch)
                     if weight == ZERO:
                         continue
                     own = RULED_OUT
-                    if observed in (UNKNOWN, value):
-                        at = (value + (value >> 16) * 40503 + (value >> 40) * 2654435761) & mask
-                        while seen[at] and values[seen[at]] != value:
-                            at = (5 * at + 1 + (mixed(value) << 1)) & mask
+                    if value != UNKNOWN and observed in (UNKNOWN, value):
+                        at = scattered(value, bits)
+                        while seen[at] and values[unsigned(seen[at])] != value:
+                            at = (at + unsigned(1)) & unsigned((1 << bits) - 1)
                         if not seen[at]:
-                            seen[at], values[state], state = state, value, state + 1
+                            seen[at], values[unsigned(state)], state = state, value, state + 1
                         own = seen[at]
                     copies &= ((value == x) + 2 * (value == y) + 4 * (value == z)) * (own != RULED_OUT)
-                    rows[row, 0], rows[row, 1], rows[row, 2] = i, j, k
-                    rows[row, OWN], rows[row, WEIGHT], row = own, weight, row + 1
+                    new, row = unsigned(row), row + 1
+                    rows[new, 0], rows[new, 1], rows[new, 2], rows[new, OWN], rows[new, WEIGHT] = (
+                        i,
+                        j,
+                        k,
+                        own,
+                        weight,
+                    )
     tables[v + 1, FIRST_ROW], tables[v + 1, FIRST_STATE] = row, state
     return int(a if copies & 1 else b if copies & 2 else c if copies & 4 else v)
 

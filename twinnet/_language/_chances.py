@@ -1,8 +1,7 @@
 """The probabilities that a model states: plain numbers, and formulas over its parameters."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from numbers import Real
 from typing import NamedTuple
 
@@ -70,14 +69,14 @@ def _not_one(where: str, name: str, _: int, value: float, __: Floats) -> Twinnet
     return wrong_sum(where, name, 1 + (2 * value - 1) * TOLERANCE)
 
 
-@dataclass
 class Prior:
     """The weights of every exogenous state, end to end. A formula's places in `plain` hold a stand-in."""
 
-    plain: list[float] = field(default_factory=list)
-    flips: list[Formula] = field(default_factory=list)
-    flip_places: list[int] = field(default_factory=list)
-    tables: list[tuple[int, list[float | Formula], str, str]] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.plain: list[float] = []
+        self.flips: list[Formula] = []
+        self.flip_places: list[int] = []
+        self.tables: list[tuple[int, list[float | Formula], str, str]] = []
 
     def flip(self, chance: float | Formula) -> int:
         """Return where the weights of false and true now stand."""
@@ -101,9 +100,9 @@ class Prior:
             self.plain += [chance / total for chance in plain]
         return place
 
-    @cached_property
-    def _array(self) -> Floats:
-        return np.array(self.plain)
+    def close(self) -> None:
+        """Take no more."""
+        self._array = np.array(self.plain)
 
     def trace(self, circuit: Circuit, scope: Mapping[str, Operand]) -> Quantity:
         """Return the weights at the parameters in `scope`."""

@@ -61,6 +61,9 @@ class Equations:
             elif name not in self.values:
                 self._define(name)
         self.nodes, self.pool = gates.take(), np.frombuffer(gates.pool, np.int64)
+        self.draws: Ints = (self.nodes[:, 0] == DRAW).nonzero()[0].copy()  # the exogenous variables
+        self.row_draws = self._row_draws() if self._row_parents else []
+        self.prior.close()
 
     def variable(self, tree: Tree, source: Source) -> Value:
         if tree[0] == "name" and tree[2] in self.values:
@@ -108,11 +111,6 @@ class Equations:
         return [other for other in self.values if other in found]
 
     @cached_property
-    def draws(self) -> Ints:
-        """The nodes of the exogenous variables; a network's variable has one for all of its rows."""
-        return np.array((self.nodes[:, 0] == DRAW).nonzero()[0])
-
-    @cached_property
     def draws_of(self) -> dict[str, range]:
         """For each variable, the places in `draws` of its own."""
         ends = np.searchsorted(self.draws, list(self.nodes_of.values()), "right").tolist()
@@ -120,11 +118,7 @@ class Equations:
             name: range(start, end) for name, start, end in zip(self.values, [0, *ends], ends, strict=False)
         }
 
-    @cached_property
-    def row_draws(self) -> list[RowDraw]:
-        """The network's variables that have an exogenous variable for each row."""
-        if not self._row_parents:
-            return []
+    def _row_draws(self) -> list[RowDraw]:
         nodes = list(self._row_parents)
         places, (_, rows, _, _, weights, counts) = (
             np.searchsorted(self.draws, nodes),
