@@ -1,5 +1,7 @@
 """Run one command, and turn each way that it can end into an exit code."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -8,6 +10,9 @@ from collections.abc import Sequence
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit code: 2 for a user's mistake, 130 for Ctrl-C."""
+    if arguments is None:  # the process is ours, and a quarter of a short one would go to seeking garbage
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         return _run(arguments)
     except KeyboardInterrupt:
