@@ -98,7 +98,7 @@ def workbook_records(raw: bytes, name: str, expected: Set[str], sheet: str | Non
     if len(best) > 1:
         raise TwinnetError(
             f"{name}: the sheets {listing(best)} could each hold the data. "
-            "Save the one that does as a file of its own."
+            'Save the one that does as a file of its own, or name it in the study: sheet = "NAME".'
         )
     return headers[best[0]], islice(rows(best[0]), headers[best[0]].position + 1, None)
 
