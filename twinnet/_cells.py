@@ -8,6 +8,7 @@ _MISSING = frozenset({"", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "#nul
 _TRUTH = {"true": 1.0, "false": 0.0}
 _LOOKALIKES = str.maketrans("−‘’", "-''", "\u200b\u200e\u200f\ufeff")
 _WORD_GAP = re.compile(r"(?<=\w)[._](?=\w)")  # R turns the spaces in a name into points
+_WHOLE = re.compile(r"0*([0-9]+)(?:[.,]0+)?")
 _TEXT_MARK = re.compile(r"^'(?=[=+\-@])")  # what keeps a label from being a formula in a spreadsheet
 
 
@@ -42,6 +43,12 @@ def spelling(text: str) -> str:
     """Return the cell as an equation would spell it: a number in its plainest form, other text as it is."""
     number = cell_number(text)
     return _TEXT_MARK.sub("", text) if number is None or text.isalpha() else _digits(text, number)
+
+
+def identifier(text: str) -> str:
+    """Return the cell as it is written, except that "7", "007" and "7.0" are all "7"."""
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] if whole else _TEXT_MARK.sub("", text)
 
 
 def _fold(text: str) -> str:

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from twinnet._cells import cell_key, cell_number, is_missing, spelling
+from twinnet._cells import cell_key, cell_number, identifier, is_missing, spelling
 from twinnet._errors import TwinnetError, listing
 
 Positions = NDArray[np.integer]
@@ -109,16 +110,35 @@ class Column:
         self, missing: Iterable[object] = (), required: bool = False
     ) -> tuple[tuple[str, ...], Positions]:
         """Return the distinct values in order of appearance, and each row's among them, or -1 if missing."""
-        absent = {cell_key(code) for code in missing}
+        texts, found = self._distinct(cell_key, missing, required)
+        return tuple(map(spelling, texts)), found
+
+    def identifiers(self, required: bool = False) -> tuple[tuple[str, ...], Positions]:
+        """Return the same for names of people, in which letter case and every digit count: R_1a is not R_1A."""
+        texts, found = self._distinct(identifier, (), required)
+        names = tuple(map(identifier, texts))
+        first: dict[str, str] = {}
+        for name in names:
+            if (other := first.setdefault(name.casefold(), name)) != name:
+                problem = f'"{other}" and "{name}" differ only in letter case, and are taken as two people.'
+                warnings.warn(f"{self.source}, column {self.name}: {problem}", stacklevel=2)
+                break
+        return names, found
+
+    def _distinct(
+        self, key_of: Callable[[str], str], missing: Iterable[object], required: bool
+    ) -> tuple[list[str], Positions]:
+        """Return the first text with each key, and each row's place among them."""
+        absent = {key_of(str(code)) for code in missing}
         used, first = np.unique(self.codes, return_index=True)
         levels: dict[str, tuple[int, str]] = {}
         found = np.full(len(self.values), _MISSING, dtype=np.intp)
         for index in used[np.argsort(first)].tolist():
             text = self.values[index]
-            if not is_missing(text) and (key := cell_key(text)) not in absent:
+            if not is_missing(text) and (key := key_of(text)) not in absent:
                 found[index] = levels.setdefault(key, (len(levels), text))[0]
         self._refuse((found == _MISSING) & required, "gives no value, and every row needs one.")
-        return tuple(spelling(text) for _, text in levels.values()), found[self.codes]
+        return [text for _, text in levels.values()], found[self.codes]
 
     def _ambiguous(self, low: float, high: float) -> Mask:
         """Return which texts are like "1,234", where neither the range nor other cells settle the mark."""

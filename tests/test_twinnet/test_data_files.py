@@ -163,6 +163,15 @@ def test_long_identifiers_stay_apart(read):
     assert column.levels()[1].tolist() == [0, 1]
 
 
+def test_identifiers_keep_their_case_and_their_digits(read):
+    written = ["R_1a", "R_1A", " R_1a ", "1.1", "1.10", "10e2", "1e3", "007", "7.0", "0", "NA"]
+    column = read("id,a\n" + "".join(f"{name},1\n" for name in written))["id"]
+    with pytest.warns(UserWarning, match='"R_1a" and "R_1A" differ only in letter case'):
+        names, codes = column.identifiers()
+    assert names == ("R_1a", "R_1A", "1.1", "1.10", "10e2", "1e3", "7", "0")
+    assert codes.tolist() == [0, 1, 0, 2, 3, 4, 5, 6, 6, 7, -1]
+
+
 def test_a_comma_before_three_digits_needs_the_range_or_another_cell_to_settle_it(read):
     column = read("id;a\n1;1,234\n2;7\n")["a"]
     with pytest.raises(TwinnetError, match=r'row 2, column a: "1,234" could have a decimal mark'):
