@@ -49,6 +49,8 @@ def compare(problem: Vote, rng: np.random.Generator) -> Row:
 
 def run(seed: int) -> Result:
     rng = np.random.default_rng(seed)
+    # Once glibc has freed a large block it keeps its memory. Until then, page faults would double the peer's time.
+    np.empty(30_000_000, np.uint8)
     rows = [compare(vote(size, rng), rng) for size in (3, 12, 51)]
     swept = min(row["ratio, sweep"] for row in rows)
     targets = [

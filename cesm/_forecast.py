@@ -57,7 +57,10 @@ def read_forecast(source: Any, scene: Scene) -> Forecast:
     worlds, model = scene.worlds, scene.worlds.model
     roots = [name for name in model.variables if model.is_root(name) and model.true_state(name) is not None]
     table = twinnet.read_table(source, expected=roots)
-    columns = {name: table[name] for name in roots if name in table}
+    spare = set(table.columns).difference(
+        model.variables
+    )  # only these may stand for a name spelled otherwise
+    columns = {name: table[name] for name in roots if name in table and table[name].name in (name, *spare)}
     taken = [column.name for column in columns.values()]
     for column in table.columns:
         if taken.count(column) > 1:
@@ -81,6 +84,10 @@ def read_forecast(source: Any, scene: Scene) -> Forecast:
         for column in table.columns
         if column not in taken
     ]
+    if absent := [name for name in roots if name not in columns]:
+        unused.append(
+            f"{table.name} has no column for {twinnet.listing(absent)}: the model's own prior is used"
+        )
     for line in (*table.account(), *unused):
         warnings.warn(line, stacklevel=2)
     actual = twinnet.settled(

@@ -1,23 +1,21 @@
-"""The probabilities that the scores are formulas over, for all causes at once.
+"""The probabilities that the scores are formulas over, for all causes at once."""
 
-Each cause gets a switch. A throw of it sees the cause in one setting, or puts it in one, and twinnet answers under
-every throw in one pass.
-"""
-
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from cesm._samplers import Question, Sampler, actual, marked, prior
-from cesm._scene import Cause, Scene
-from twinnet import Link, Quantity, Setting, Target, Worlds
-
-Places: TypeAlias = tuple[int, ...] | None
-Throw: TypeAlias = tuple[Places, ...]
-"""The setting that is seen, and then the one that is made in each world asked about. None leaves the cause be."""
-Throws: TypeAlias = Callable[[Places, Sequence[Places]], list[Throw]]
-"""Gives a cause's throws from its actual setting and its others."""
+from cesm._scene import Scene
+from cesm._switches import (
+    Throws,
+    others_beside_own,
+    others_made,
+    others_seen_and_undone,
+    seen_and_made,
+    switched,
+)
+from twinnet import Quantity
 
 
 class Split(NamedTuple):
@@ -72,12 +70,7 @@ class Imagined:
 
     @cached_property
     def chances(self) -> Chances:
-        def throws(own: Places, others: Sequence[Places]) -> list[Throw]:
-            return [throw for one in (own, *others) for throw in ((one, None), (None, one))]
-
-        table = self._ask(
-            self._imagine, throws
-        )  # for each setting: ¬E and E when it is seen, and when it is made
+        table = self._ask(self._imagine, seen_and_made)  # for each setting: ¬E and E when seen, and when made
         owners = self._owners
         starts = accumulate([len(cause.settings) for cause in self.scene.causes[:-1]], initial=0)
         own, other = (
@@ -95,21 +88,19 @@ class Imagined:
     @cached_property
     def actual_without_cause(self) -> Quantity:
         """P(¬E under do(¬C)) in the actual world."""
-        table = self._ask(actual, lambda _, others: [(None, other) for other in others])
+        table = self._ask(actual, others_made)
         return self._averaged(self.chances.shares, self._made(table[1::2], table[::2]).no)
 
     @cached_property
     def restored(self) -> Split:
         """P(E under do(C), ¬C, ¬E) and P(¬E under do(C), ¬C, ¬E)."""
-        table = self._ask(self._imagine, lambda own, others: [(other, None, own) for other in others])
+        table = self._ask(self._imagine, others_seen_and_undone)
         return Split(self._total(table[1::4]), self._total(table[::4]))
 
     @cached_property
     def decisive(self) -> Quantity:
         """The worlds, with their changes marked, where E holds under do(C) and fails under do(¬C)."""
-        return self._total(
-            self._ask(marked, lambda own, others: [(None, other, own) for other in others])[1::4]
-        )
+        return self._total(self._ask(marked, others_beside_own)[1::4])
 
     @cached_property
     def beforehand(self) -> Chances:
@@ -134,56 +125,6 @@ class Imagined:
 
     def _ask(self, answer: Callable[[Scene, Question], Quantity], throws: Throws) -> Quantity:
         """Return table[cause and throw, whether E holds in each world of the throw]."""
-        tables = []
-        for causes in _groups(self.scene.causes):
-            by_settings = {key: throws(key[0], key[1:]) for key in {cause.settings: None for cause in causes}}
-            if worlds := max([len(own[0]) - 1 for own in by_settings.values() if own], default=0):
-                tables.append(
-                    answer(self.scene, partial(_switched, self.scene, causes, by_settings, worlds))[
-                        2**worlds :
-                    ]
-                )
+        questions = switched(self.scene, throws)
+        tables = [answer(self.scene, question)[at_rest:] for question, at_rest in questions]
         return tables[0] if len(tables) == 1 else self.s.circuit.concatenate(tables)
-
-
-def _groups(causes: Sequence[Cause]) -> Iterator[list[Cause]]:
-    """Yield runs of single causes, and plural ones alone: their switches would tie far-off variables together."""
-    run: list[Cause] = []
-    for cause in causes:
-        if run and (len(cause.names) > 1 or len(run[-1].names) > 1):
-            yield run
-            run = []
-        run.append(cause)
-    yield run
-
-
-def _switched(
-    scene: Scene,
-    causes: list[Cause],
-    throws: Mapping[Any, list[Throw]],
-    count: int,
-    worlds: Worlds,
-    link: Link | None,
-) -> list[Target]:
-    """Ask whether the effect holds in each of the `count` worlds that the throws make. Seeing is done in the first."""
-    made: list[list[Setting]] = [[] for _ in range(count)]
-    layouts = {}
-    for settings, own in throws.items():
-        by_variable = [
-            [(None, *[one[k] if one else None for one in column]) for column in zip(*own, strict=True)]
-            for k in range(len(settings[0]) if own else 0)
-        ]
-        layouts[settings] = (
-            len(own),
-            [
-                (made[world], k, places, () if world or not any(throw[0] for throw in own) else seen)
-                for k, (seen, *columns) in enumerate(by_variable)
-                for world, places in enumerate(columns)
-            ],
-        )
-    for _, names, settings in causes:
-        size, layout = layouts[settings]
-        switch = worlds.switch(size)
-        for into, k, places, seen in layout:
-            into.append(Setting(names[k], places, switch, seen))
-    return [worlds.holds(scene.effect, worlds.world(link, settings)) for settings in made]

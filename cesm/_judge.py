@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cesm._scores import SCORES
 from cesm._trace import Traced, score_names, trace
-from twinnet import Circuit, Condition, Engine, Model, Operand, TwinnetError, listing, one_number
+from twinnet import Circuit, Condition, Engine, Model, Operand, TwinnetError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,7 +52,10 @@ def judge(
     table = (
         circuit.compile(circuit.concatenate(traced.scores.values())).at(()).reshape(len(traced.scores), -1)
     )
-    frame = pd.DataFrame(table.T, pd.Index(traced.causes, name="cause"), list(traced.scores))
+    # Labels typed as objects spare pandas its guess at their type, which takes longer than a small model's inference.
+    rows, columns = (np.array(labels, object) for labels in (traced.causes, tuple(traced.scores)))
+    index = pd.Index(rows, dtype=object, copy=False, name="cause")
+    frame = pd.DataFrame(table.T, index, pd.Index(columns, dtype=object, copy=False), copy=False)
     reasons = traced.reasons(()) if np.isnan(table).any() else {}
     frame.attrs["reasons"] = {f"{cause}, {score}": reason for (cause, score), reason in reasons.items()}
     alike: dict[tuple[str, str], list[str]] = {}
@@ -67,8 +70,7 @@ def checked_values(model: Model, parameters: Mapping[str, float] | None, s: floa
     """Return the values that a user gave for the parameters and for s."""
     if not isinstance(model, Model):
         raise TwinnetError(f"expected a Model, from twinnet.load or twinnet.Model, not {model!r:.60}")
-    values = model.check(parameters, also=("s",)) if parameters else {}
-    return values if s is None else values | {"s": one_number("s", s)}
+    return model.check(parameters, s)
 
 
 class Judgment:

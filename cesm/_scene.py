@@ -86,7 +86,7 @@ def set_scene(
     if causes is None:
         ancestors = set(model.ancestors(*effects)).difference(effects)
         written = {name: (name,) for name in model.variables if name in ancestors}
-    for cause in [causes] if isinstance(causes, str | Mapping) else causes if causes is not None else ():
+    for cause in () if causes is None else twinnet.one_or_many(causes):
         if (label := twinnet.condition_text(cause, "cause")) in written:
             raise TwinnetError(f'the cause "{label}" is listed twice')
         written[label] = names_in(label, "cause")

@@ -58,7 +58,8 @@ class Traced:
                     if own[place]
                     else "the causes compete, and one has no score or no Δp"
                 )
-                reasons[self.causes[place], name] = causes[0] if causes else otherwise
+                sampled = ", among the samples: draw more" * (imagined.scene.engine.name == "sample")
+                reasons[self.causes[place], name] = causes[0] + sampled if causes else otherwise
         return reasons
 
 
@@ -107,11 +108,15 @@ def trace(
 
 def score_names(scores: str | Sequence[str]) -> tuple[str, ...]:
     """Return the names of some scores, each once, having checked them."""
-    names = tuple(dict.fromkeys([scores] if isinstance(scores, str) else map(str, scores or ())))
+    names = tuple(dict.fromkeys(map(str, twinnet.one_or_many(scores))))
     for name in names or ("",):
         if name not in SCORES:
             raise twinnet.unknown("score", name, SCORES)
     return names
+
+
+def _unchanged(sampler: Sampler) -> Sampler:
+    return sampler
 
 
 def prepare(
@@ -133,4 +138,4 @@ def prepare(
             raise twinnet.unknown("parameter", name, ["s", *model.parameters])
     chosen = engine if isinstance(engine, Engine) else Engine.chosen(engine)
     scene = set_scene(Worlds(model, circuit, parameters or {}), effect, given, causes, chosen)
-    return scene, (lambda own: own) if forecast is None else read_forecast(forecast, scene).averaging
+    return scene, _unchanged if forecast is None else read_forecast(forecast, scene).averaging

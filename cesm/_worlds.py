@@ -20,6 +20,7 @@ from twinnet import (
     Target,
     TwinnetError,
     Worlds,
+    one_or_many,
 )
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def worlds(
     values = checked_values(model, parameters, s)
     if sampler == "minimal" and effect is None:
         raise TwinnetError('the sampler "minimal" needs an effect')
-    names = [variables] if isinstance(variables, str) else list(variables or model.variables)
+    names = list(model.variables) if variables is None else one_or_many(variables)
     states = {name: model.states(name) for name in names}
     scene, wrap = prepare(circuit, model, effect, given, None, sampler, values, chosen, forecast)
 

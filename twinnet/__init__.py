@@ -10,7 +10,7 @@ from twinnet._errors import LimitError, TwinnetError, listing, suggestion, unkno
 from twinnet._events import mentioned, observed
 from twinnet._figures import bar_style, figure_bytes, figure_format, new_figure, save_figure, series_style
 from twinnet._infer import fewest, joint, nearest, settled
-from twinnet._language._conditions import Condition, condition_text
+from twinnet._language._conditions import Condition, condition_text, one_or_many
 from twinnet._language._formula import formula_names
 from twinnet._language._parse import parse, quote
 from twinnet._limits import MAX_QUESTIONS
@@ -76,6 +76,7 @@ __all__ = [
     "new_figure",
     "observed",
     "one_number",
+    "one_or_many",
     "parse",
     "plot_results",
     "plot_sweep",

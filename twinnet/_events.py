@@ -38,13 +38,17 @@ class _InWorld:
 
 def observed(worlds: Worlds, condition: Condition | None, world: World, role: str = "evidence") -> Evidence:
     """Return the evidence that a condition holds in a world."""
+    pairs: list[int] = []
+    if (values := _plain_values(worlds, condition)) is not None:
+        for name, value in values.items():
+            pairs += worlds.node(name, world), value
+        return Evidence(pairs, role, condition)
     parts, source = read_condition(condition, role)
     lowering = Lowering(worlds.gates, _InWorld(worlds, world), source)
-    pairs: list[int] = []
     for part in parts:
         assigned = assignment(lowering, part)
         pairs += assigned[1:] if assigned else (lowering.truth(lowering.whole(part), part), 1)
-    return Evidence(pairs, role, source.text)
+    return Evidence(pairs, role, condition)
 
 
 def event(worlds: Worlds, condition: Condition, world: World) -> Target:
@@ -57,6 +61,11 @@ def event(worlds: Worlds, condition: Condition, world: World) -> Target:
 
 def intervention(worlds: Worlds, condition: Condition | None, role: str = "premise") -> list[Setting]:
     """Return the settings that a conjunction of assignments makes."""
+    if (values := _plain_values(worlds, condition)) is not None:
+        return [
+            Setting(name, (worlds.equations.node_values(name).index(value),))
+            for name, value in values.items()
+        ]
     parts, source = read_condition(condition, role)
     return _settings(worlds, parts, source)
 
@@ -74,6 +83,16 @@ def mentioned(worlds: Worlds, condition: Condition, role: str) -> dict[str, int 
     )
     written = _settings(worlds, [part for part in parts if part[0] != "name"], source, hint)
     return {part[2]: None for part in bare} | {setting.name: setting.places[0] for setting in written}
+
+
+def _plain_values(worlds: Worlds, condition: Condition | None) -> dict[str, int] | None:
+    """Return each node's value, if a mapping gives variables their states' own labels. Anything else is parsed."""
+    if type(condition) is not dict:
+        return None
+    try:
+        return {name: worlds.equations.all_states(name)[state] for name, state in condition.items()}
+    except (KeyError, TypeError):
+        return None
 
 
 def _settings(worlds: Worlds, parts: Iterable[Tree], source: Source, hint: str = "") -> list[Setting]:

@@ -14,6 +14,7 @@ from twinnet._kernels._fewest import lightest_term
 from twinnet._kernels._gates import FALSE
 from twinnet._kernels._jit import Code, Floats, Ints
 from twinnet._kernels._tabulate import UNKNOWN
+from twinnet._language._conditions import condition_text
 from twinnet._limits import too_large
 from twinnet._quantity import Quantity
 from twinnet._worlds import Evidence, Link, Target, Worlds
@@ -47,6 +48,13 @@ def joint(
     """
     weights, outcomes = _weights(worlds, targets, evidence, engine)
     return weights / weights[:outcomes].sum().possible(partial(_impossible, worlds, evidence, engine))
+
+
+def standard_error(
+    worlds: Worlds, event: Sequence[Target], evidence: Sequence[Evidence], engine: Engine
+) -> Quantity:
+    """Return the standard error of an event's probability, which is 0 for an exact engine."""
+    return engine.standard_error(worlds.circuit, factors_of(worlds, event, evidence, engine)[0])
 
 
 def fewest(
@@ -135,8 +143,8 @@ def _impossible(
     worlds: Worlds, evidence: Sequence[Evidence], engine: Engine, _: int, __: float, inputs: Floats
 ) -> TwinnetError:
     """Return the error for a total weight of 0, which names the first part of the evidence that leaves nothing."""
-    written, exact = [one for one in evidence if one.text], Engine(max_memory=engine.max_memory)
-    for count, (_numbers, role, text) in enumerate(written, 1):
+    written, exact = [one for one in evidence if one.pairs], Engine(max_memory=engine.max_memory)
+    for count, (_numbers, role, condition) in enumerate(written, 1):
         if count < len(written) or engine.name != "compiled":
             try:
                 program = worlds.circuit.compile(_weights(worlds, [], written[:count], exact)[0] > 0)
@@ -144,6 +152,7 @@ def _impossible(
                 break
             if program.at([*inputs, *program.defaults[len(inputs) :]])[0]:
                 continue
+        text = condition_text(condition)
         shown = text if len(text) < 200 else text[:200] + "…"
         return TwinnetError(f'the {role} is impossible: "{shown}" has probability 0')
     problem = (

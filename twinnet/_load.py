@@ -66,7 +66,7 @@ def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
     """Return the contents of a model or study file."""
     text, name = _read_text(Path(path)), Path(path).name
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text, parse_float=_number)
     except RecursionError:
         raise LimitError(f"{name}: its tables or lists are nested too deep") from None
     except ValueError as error:
@@ -74,6 +74,12 @@ def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
         line = lines[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
         hint = next((hint for slip, hint in _TYPING_SLIPS.items() if re.search(slip, line[:500])), "")
         raise TwinnetError(f"{name}: {error}\n    {line[:200]}\n{hint}".rstrip()) from None
+
+
+def _number(digits: str) -> float | str:
+    """Return a float, or the text of a number too small for one, which a probability can then keep whole."""
+    value = float(digits)
+    return digits if value == 0 and digits.lower().partition("e")[0].strip("+-0._") else value
 
 
 def _ready() -> dict[str, Path]:

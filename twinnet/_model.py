@@ -6,6 +6,8 @@ from os import PathLike
 from types import MappingProxyType
 from typing import Any
 
+import numpy as np
+
 from twinnet._circuit import Circuit
 from twinnet._errors import TwinnetError, unknown
 from twinnet._language._chances import Formula, read_chance, trace_chances
@@ -66,7 +68,7 @@ class Model:
         self._equations = Equations(definitions, defaults, prefix, mechanism == "monotone")
         self._stability = _named(stability, "stability", prefix)
         self._stability_formulas = [self._read_stability(*item, prefix) for item in self._stability.items()]
-        self.check({})
+        self._check_chances({})
 
     @property
     def name(self) -> str:
@@ -128,18 +130,17 @@ class Model:
         count = len(self._equations.draws_of[self._known(name)])
         return tuple(f"U[{name}.{k + 1}]" if count > 1 else f"U[{name}]" for k in range(count))
 
-    def check(self, parameters: Mapping[str, float] | None, also: tuple[str, ...] = ()) -> dict[str, float]:
-        """Return values for some parameters, or for the names in `also`, as floats; refuse any that do not suit."""
+    def check(self, parameters: Mapping[str, float] | None, s: float | None = None) -> dict[str, float]:
+        """Return a user's values for some parameters and for s as floats, and refuse any that do not suit."""
         values = _named(parameters, "parameters", "")
+        if s is not None and values.setdefault("s", s) is not s:
+            raise TwinnetError("s is given twice: on its own, and among the parameters")
         for name, value in values.items():
-            if name not in self._equations.parameters and name not in also:
-                raise unknown("parameter", name, [*self._equations.parameters, *also])
-            values[name] = one_number(f"parameter {name}", value)
-        if self._equations.prior.flips or self._equations.prior.tables or self._stability:
-            circuit, scope = Circuit(once=True), {**self._equations.parameters, **values}
-            self._equations.prior.trace(circuit, scope)
-            trace_chances(circuit, self._stability_formulas, scope)
-            circuit.compile(circuit.concatenate([])).at([])
+            if name not in self._equations.parameters and name != "s":
+                raise unknown("parameter", name, [*self._equations.parameters, "s"])
+            values[name] = one_number(name if name == "s" else f"parameter {name}", value)
+        if values.keys() - {"s"}:
+            self._check_chances(values)
         return values
 
     def replace(
@@ -150,8 +151,11 @@ class Model:
     ) -> "Model":
         """Return a model with these definitions, defaults and stabilities added, or in place of its own."""
         old_variables, old_parameters, old_stability, *rest = self._arguments()
-        changed = old_variables | dict(variables or {}), old_parameters | dict(parameters or {})
-        return Model(*changed, old_stability | dict(stability or {}), *rest)
+        changed = (
+            old_variables | _named(variables, "variables", ""),
+            old_parameters | _named(parameters, "parameters", ""),
+        )
+        return Model(*changed, old_stability | _named(stability, "stability", ""), *rest)
 
     def probability(
         self,
@@ -237,6 +241,13 @@ class Model:
         }
         return variables, self.parameters, self._stability, self.mechanism
 
+    def _check_chances(self, values: Mapping[str, float]) -> None:
+        if self._equations.prior.flips or self._equations.prior.tables or self._stability:
+            circuit, scope = Circuit(once=True), {**self._equations.parameters, **values}
+            self._equations.prior.trace(circuit, scope)
+            trace_chances(circuit, self._stability_formulas, scope)
+            circuit.compile(circuit.concatenate([])).at([])
+
     def _known(self, name: str) -> str:
         if not isinstance(name, str) or name not in self._equations.values:
             raise unknown("variable", name, self._equations.values)
@@ -278,12 +289,12 @@ def _copied(definition: Any, where: str) -> Any:
     """Return a definition in plain types that nothing else holds."""
     if _is_rows(definition):
         return read_network_table(definition, where)
-    if isinstance(definition, Mapping):
+    if hasattr(definition, "items"):
         return {
             label: entry if isinstance(entry, str) else read_chance(entry, f"{where}, state {label}")
             for label, entry in definition.items()
         }
-    return definition if isinstance(definition, bool) else read_chance(definition, where)
+    return bool(definition) if isinstance(definition, bool | np.bool_) else read_chance(definition, where)
 
 
 def _defaults(parameters: dict[str, Any], variables: Mapping[str, Any], prefix: str) -> dict[str, float]:

@@ -77,6 +77,10 @@ class Program:
         inputs, batched = self.defaults.copy(), {}
         for name, value in values.items():
             if name not in self.places:
+                if name == "s":
+                    raise TwinnetError(
+                        'there is no stability s here: "xsm" and "backtracking" have one, "pearl" has none'
+                    )
                 raise unknown("parameter", name, self.places)
             if isinstance(value, float) and math.isfinite(value):
                 inputs[self.places[name]] = value
@@ -126,17 +130,26 @@ class Program:
             raise TwinnetError(f"expected rows of {len(self.defaults)} values, not shape {inputs.shape}")
         results = np.empty((len(inputs), self.outputs))
         narrow = self.outputs and not self.supplies and self.registers <= _MOST_REGISTERS_FOR_LANES
-        first = 0
-        if narrow and len(inputs) >= _FEWEST_ROWS_FOR_LANES:
-            registers = _aligned_zeros(2 * LANES * self.registers)
-            while len(inputs) - first >= _FEWEST_ROWS_FOR_LANES:
-                rows, into = inputs[first : first + LANES], results[first : first + LANES].ravel()
-                failed = run_lanes(self.steps, registers, self.constants, rows.ravel(), into, len(rows))
-                if failed != PASSED:
-                    raise self._error(failed, into[0], rows[failed % LANES])
-                first += len(rows)
-        for row in range(first, len(inputs)):
-            results[row] = self.at(inputs[row])
+        first = row = 0
+        try:
+            if narrow and len(inputs) >= _FEWEST_ROWS_FOR_LANES:
+                registers = _aligned_zeros(2 * LANES * self.registers)
+                while len(inputs) - first >= _FEWEST_ROWS_FOR_LANES:
+                    rows, into = inputs[first : first + LANES], results[first : first + LANES].ravel()
+                    failed = run_lanes(self.steps, registers, self.constants, rows.ravel(), into, len(rows))
+                    if failed != PASSED:
+                        raise self._error(failed, into[0], inputs[row := first + failed % LANES])
+                    first += len(rows)
+            for row in range(first, len(inputs)):
+                results[row] = self.at(inputs[row])
+        except TwinnetError as error:
+            varied = [
+                name
+                for name, place in self.places.items()
+                if isinstance(place, int) and np.ptp(inputs[:, place])
+            ]
+            where = listing(f"{name} = {inputs[row, self.places[name]]:g}" for name in varied)
+            raise type(error)(f"{error}\nThis is at {where}." if varied else str(error)) from None
         return results
 
     def _error(self, failed: int, value: float, inputs: Floats) -> TwinnetError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from twinnet._circuit import Circuit
@@ -11,8 +12,8 @@ from twinnet._errors import TwinnetError, unknown
 from twinnet._events import event as event_in
 from twinnet._explain import exogenous_table
 from twinnet._export import twin_network
-from twinnet._infer import factors_of, joint
-from twinnet._language._conditions import Condition, condition_text
+from twinnet._infer import joint, standard_error
+from twinnet._language._conditions import Condition, condition_text, one_or_many
 from twinnet._program import Program, one_number
 from twinnet._quantity import Operand, Quantity
 from twinnet._query import Query
@@ -48,9 +49,7 @@ class Twin:
             raise unknown("theory", theory, THEORIES)
         self.model, self.theory, self._theory = model, theory, THEORIES[theory]
         self.engine = Engine.chosen(engine, samples, seed, max_memory)
-        self._values = model.check(parameters, also=("s",)) if parameters else {}
-        if s is not None:
-            self._values["s"] = one_number("s", s)
+        self._values = model.check(parameters, s)
         if self._theory.stability is not None:
             check_stability(self._values.setdefault("s", self._theory.stability))
         elif "s" in self._values:
@@ -81,7 +80,7 @@ class Twin:
         targets, engine = [event_in(worlds, event, copy)], self.engine
         return Query(
             joint(worlds, targets, evidence, engine)[1],
-            lambda: engine.standard_error(circuit, factors_of(worlds, targets, evidence, engine)[0]),
+            partial(standard_error, worlds, targets, evidence, engine),
         )
 
     def trace(
@@ -103,7 +102,7 @@ class Twin:
         """Return the joint distribution of some variables in the copy, indexed by their states."""
         import pandas as pd
 
-        names = _listed(variables)
+        names = one_or_many(variables)
         if not names:
             raise TwinnetError("a distribution needs at least one variable")
         states = [self.model.states(name) for name in names]
@@ -133,7 +132,7 @@ class Twin:
         """Return the probability of each pattern of answers to questions asked in order; 1 is yes."""
         import pandas as pd
 
-        circuit, asked = Circuit(once=True), _listed(questions)
+        circuit, asked = Circuit(once=True), one_or_many(questions)
         values = {
             name: one_number(name, value)
             for name, value in (("tau", tau), ("keep", keep))
@@ -169,7 +168,9 @@ class Twin:
     ) -> Quantity:
         """Return the same on a circuit. `parameters` holds tau and keep, and `predict` reshapes each q first."""
         worlds = self._worlds(circuit, parameters, also=("tau", "keep"))
-        return answer_patterns(worlds, self._theory, _listed(questions), given, suppose, self.engine, predict)
+        return answer_patterns(
+            worlds, self._theory, one_or_many(questions), given, suppose, self.engine, predict
+        )
 
     def to_pgmpy(self, suppose: Condition | None = None) -> Any:
         """Return the twin as a pgmpy DiscreteBayesianNetwork, in which the copy of A is "A*".
@@ -200,8 +201,3 @@ class Twin:
                     else unknown("parameter", name, self.model.parameters)
                 )
         return Worlds(self.model, circuit, {**self._values, **(parameters or {})})
-
-
-def _listed(one_or_many: Any) -> list[Any]:
-    one = isinstance(one_or_many, str | Mapping) or not hasattr(one_or_many, "__iter__")
-    return [one_or_many] if one else list(one_or_many)

@@ -27,6 +27,7 @@ from twinnet._kernels._jit import Ints
 from twinnet._kernels._join import FIRST_THROW
 from twinnet._kernels._tabulate import UNKNOWN
 from twinnet._language._chances import trace_chances
+from twinnet._language._conditions import Condition
 from twinnet._language._values import Gates, Value, moved
 from twinnet._quantity import Operand, Quantity
 from twinnet._row_draws import draw_rows
@@ -60,11 +61,11 @@ class Setting(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """Pairs of a node and its value, end to end, and the words for them in an error."""
+    """Pairs of a node and its value, end to end, and what to call them in an error."""
 
     pairs: list[int]
     role: str = ""
-    text: str = ""
+    condition: Condition | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,8 +125,12 @@ class Worlds:
         """Return every gate so far."""
         self._flush()
         pool = (
-            np.concatenate([self.equations.pool, self.gates.pool]) if self.gates.pool else self.equations.pool
+            np.concatenate([self.equations.pool, np.frombuffer(self.gates.pool, np.int64)])
+            if self.gates.pool
+            else self.equations.pool
         )
+        if len(self._blocks) == len(self._weights) == 1:
+            return Graph(self._blocks[0], pool, self._weights[0])
         return Graph(np.concatenate(self._blocks), pool, np.concatenate(self._weights))
 
     def prior_with(self, chances: Mapping[str, Quantity]) -> Quantity:

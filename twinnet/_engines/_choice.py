@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class Engine:
             isinstance(samples, Real) and 1 <= float(samples) <= 1e10 and samples % 1 == 0
         ):
             raise TwinnetError(f"samples must be a whole number from 1 to 10^10, not {samples!r}")
-        if seed is not None and not (isinstance(seed, Integral) and int(seed) >= 0):
+        if seed is not None and not (isinstance(seed, Real) and float(seed) >= 0 and seed % 1 == 0):
             raise TwinnetError(f"seed must be a whole number, 0 or more, not {seed!r}")
         if max_memory is not None and not (isinstance(max_memory, Real) and float(max_memory) > 0):
             raise TwinnetError(f"max_memory must be a positive number of bytes, not {max_memory!r}")

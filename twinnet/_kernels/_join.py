@@ -84,7 +84,7 @@ def _load(
                     keys[row] |= state_keys[unsigned(first + rows[row, column])]
 
 
-@part
+@inlined
 def _multiply(
     a0: int, a1: int, b0: int, b1: int, shared: int, kept: int, top: int, keys: Ints, numbers: Code,
     hashes: Code, code: Code, linear: Code, ends: Ints,

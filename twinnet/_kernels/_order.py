@@ -18,6 +18,7 @@ from twinnet._kernels._jit import (
     mixed,
     part,
     signed,
+    unsigned,
 )
 from twinnet._kernels._narrow import SIZE, TARGET
 from twinnet._kernels._tabulate import FIRST_ROW
@@ -30,22 +31,22 @@ _CROWDED = 24  # a variable in more factors than this is put off, unscored
 SCOPE, JOINED_IN, SUMMED_IN, _STAMP, _LIST, _LISTED, _DEGREE, _MARK, _NEAR, _DEPTH = range(10)
 
 
-@part
+@inlined
 def _gather(v: int, graph: Rows, lists: Rows, scopes: Rows, stamp: int, mark: int, union: Rows) -> int:
     """Bring v's list of factors up to date, write their variables to `union`, stamping them in column `mark`,
     and return how many there are."""
     first, listed, count = graph[v, _LIST], 0, 0
     for k in range(first, first + graph[v, _LISTED]):
-        factor = lists[k]
+        factor = unsigned(lists[k])
         while graph[factor, JOINED_IN]:
-            factor = graph[factor, JOINED_IN]
-        step = lists[k]
+            factor = unsigned(graph[factor, JOINED_IN])
+        step = unsigned(lists[k])
         while step != factor:  # shorten the path for next time
-            graph[step, JOINED_IN], step = factor, graph[step, JOINED_IN]
+            graph[step, JOINED_IN], step = factor, unsigned(graph[step, JOINED_IN])
         if graph[factor, _STAMP] != stamp:
             graph[factor, _STAMP], lists[first + listed], listed = stamp, factor, listed + 1
-            for place in range(graph[factor, SCOPE], graph[factor + 1, SCOPE]):
-                u = scopes[place]
+            for place in range(graph[factor, SCOPE], graph[factor + unsigned(1), SCOPE]):
+                u = unsigned(scopes[unsigned(place)])
                 if graph[u, mark] != stamp:
                     graph[u, mark], union[count], count = stamp, u, count + 1
     graph[v, _LISTED] = listed
@@ -59,14 +60,14 @@ def _sizes(
     """Return the dense size of v's bucket, and about how many of those entries its factors share."""
     dense = 1.0
     for k in range(count):
-        dense *= size[union[k]]
+        dense *= size[unsigned(union[k])]
     sparse = dense
     for k in range(graph[v, _LIST], graph[v, _LIST] + graph[v, _LISTED]):
-        sparse *= density[lists[k]]
+        sparse *= density[unsigned(lists[k])]
     return dense, max(sparse, 1.0)
 
 
-@part
+@inlined
 def _score(
     v: int,
     rule: int,
@@ -108,9 +109,9 @@ def _enter(scores: Floats, winners: Rows, v: int, score: float) -> None:
     scores[v] = score
     at = (len(scores) + v) // 2
     while at:
-        left, right = winners[2 * at], winners[2 * at + 1]
+        left, right = unsigned(winners[unsigned(2 * at)]), unsigned(winners[unsigned(2 * at + 1)])
         winner = left if scores[left] <= scores[right] else right
-        if winner == winners[at] and winner != v:
+        if signed(winner) == winners[at] and signed(winner) != v:
             break
         winners[at], at = winner, at // 2
 

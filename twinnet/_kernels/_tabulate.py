@@ -17,7 +17,6 @@ from twinnet._kernels._jit import (
     kernel,
     mask_for,
     mixed,
-    part,
     scattered,
     signed,
     unsigned,
@@ -66,7 +65,7 @@ def reach(nodes: Ints, roots: Ints, evidence: Ints) -> tuple[Ints, Ints, float]:
     return order[:done], observed, bound
 
 
-@part
+@inlined
 def _fill(
     gate: Ints,
     v: int,

@@ -1,6 +1,7 @@
 """The probabilities that a model states: plain numbers, and formulas over its parameters."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from functools import partial
 from numbers import Real
 from typing import NamedTuple
@@ -9,9 +10,11 @@ import numpy as np
 
 from twinnet._circuit import Circuit
 from twinnet._errors import TwinnetError
+from twinnet._kernels._gates import DRAW, FALSE
 from twinnet._kernels._jit import Floats
-from twinnet._language._formula import trace_formula
+from twinnet._language._formula import TINY, trace_formula
 from twinnet._language._parse import Source, Tree
+from twinnet._language._values import Gates
 from twinnet._quantity import Operand, Quantity
 
 TOLERANCE = 1.000001e-6  # how far from 1 a table may sum; 0.333333 three times is within it
@@ -57,7 +60,32 @@ def trace_chances(
             for tree, source in formulas
         ]
     )
-    return chances, chances.complement(partial(_out_of_range, formulas))
+    complements = chances.complement(partial(_out_of_range, formulas))
+    for place, (tree, source) in enumerate(formulas):
+        if tree[0] != "name" and (written := _written_complement(tree)):
+            complements.numbers[place] = trace_formula(circuit, written, source, scope).numbers[0]
+    return chances, complements
+
+
+def _written_complement(tree: Tree) -> Tree | None:
+    """Return x for 1 − x, and for 0.999… with more nines than a float holds: subtracting would lose it."""
+    if tree[0] == "number" and float(tree[2]) == 1:
+        return "number", tree[1], f"{max(1 - Decimal(tree[2]), Decimal(0)):e}"
+    if tree[0] == "+" and len(tree[2]) == 2:
+        (first, one), (second, rest) = tree[2]
+        if (first, second) == (1, -1) and one[0] == "number" and float(one[2]) == 1:
+            return tuple(rest)
+    return None
+
+
+def literal_chance(digits: str, token: int, source: Source) -> float | Formula:
+    """Return a probability that is written as a number; as a formula, if a float would make it 0 or 1."""
+    chance = float(digits)
+    if TINY < chance < 1 or digits.rstrip("0") in ("", ".", "0.", "1.") or digits == "1":
+        return chance
+    if chance > 1:
+        raise source.error(token, outside(chance))
+    return Formula(("number", token, digits), source)
 
 
 def _out_of_range(formulas: Sequence[Formula], place: int, value: float, _: Floats) -> TwinnetError:
@@ -78,15 +106,15 @@ class Prior:
         self.flip_places: list[int] = []
         self.tables: list[tuple[int, list[float | Formula], str, str]] = []
 
-    def flip(self, chance: float | Formula) -> int:
-        """Return where the weights of false and true now stand."""
+    def flip(self, gates: Gates, chance: float | Formula) -> int:
+        """Return the node of a new exogenous variable that is true with this chance."""
         place = len(self.plain)
-        if isinstance(chance, Formula):
+        if not isinstance(chance, float):
             self.flips.append(chance)
             self.flip_places.append(place)
             chance = 0.5
         self.plain += (1 - chance, chance)
-        return place
+        return gates.add(DRAW, FALSE, FALSE, FALSE, place, 2)
 
     def table(self, chances: list[float | Formula], where: str, name: str) -> int:
         """Return where the weights of a table's states now stand, rescaled to sum to 1."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from numbers import Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,9 +18,19 @@ def condition_text(condition: Condition | None, role: str = "condition") -> str:
     """Return a condition as text, which is empty if there is none."""
     if condition is None or isinstance(condition, str):
         return (condition or "").strip()
-    if not isinstance(condition, Mapping):
+    if not hasattr(condition, "items"):
         raise TwinnetError(f'{role}: expected text such as "A & !B", or a mapping, not {condition!r:.60}')
-    return ", ".join(f"{quote(str(name))} = {_literal(state)}" for name, state in condition.items())
+    return ", ".join(
+        f"{quote(str(name).strip('`'))} = {_literal(state)}" for name, state in condition.items()
+    )
+
+
+def one_or_many(given: Any) -> list[Any]:
+    """Return a user's list of names or conditions, or the single one that stands in its place, as a list."""
+    if isinstance(given, set | frozenset):
+        raise TwinnetError("a set has no order: give a list")
+    one = isinstance(given, str | Mapping) or not hasattr(given, "__iter__")
+    return [given] if one else list(given)
 
 
 def _literal(state: object) -> str:

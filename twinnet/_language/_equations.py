@@ -1,6 +1,6 @@
 """A model's definitions, checked, ordered and lowered to gates once."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from twinnet._factors import Graph, propagated
 from twinnet._kernels._arithmetic import ONE
 from twinnet._kernels._gates import DRAW, SAME
 from twinnet._kernels._jit import Ints
-from twinnet._language._chances import Formula, Prior, outside, read_chance
+from twinnet._language._chances import Formula, Prior, literal_chance, read_chance
 from twinnet._language._formula import names_in
 from twinnet._language._lower import Lowering
 from twinnet._language._parse import Source, Tree, quote
@@ -57,8 +57,10 @@ class Equations:
                 type(definition) is float and 0 <= definition <= 1 and name not in self.values
             ):  # the commonest
                 self.parents[name] = []
-                self.values[name] = self.nodes_of[name] = gates.add(DRAW, p=self.prior.flip(definition))
+                self.values[name] = self.nodes_of[name] = self.prior.flip(gates, definition)
             elif name not in self.values:
+                if not all(map(self.values.__contains__, self._read(name))):
+                    self._define_ancestors(name)
                 self._define(name)
         self.nodes, self.pool = gates.take(), np.frombuffer(gates.pool, np.int64)
         self.draws: Ints = (self.nodes[:, 0] == DRAW).nonzero()[0].copy()  # the exogenous variables
@@ -81,12 +83,9 @@ class Equations:
         )
 
     def flip(self, tree: Tree, source: Source) -> int:
-        chance: float | Formula
         if tree[0] == "call":
-            chance = self.checked(Formula(tree[3][0], source))
-        elif (chance := float(tree[2])) > 1:
-            raise source.error(tree[1], outside(chance))
-        return self._gates.add(DRAW, p=self.prior.flip(chance))
+            return self.prior.flip(self._gates, self.checked(Formula(tree[3][0], source)))
+        return self.prior.flip(self._gates, literal_chance(tree[2], tree[1], source))
 
     def all_states(self, name: str) -> dict[State, int]:
         """Return the value of a variable's node in each of its states, finding those of a computed number."""
@@ -161,8 +160,11 @@ class Equations:
         return source.error(token, f'unknown name "{name}"', hint)
 
     def _define(self, name: str) -> None:
-        """Lower a variable, after any ancestors that are written below it."""
-        path = {name: self._read(name)}
+        self.values[name], self.nodes_of[name] = self._lowered(name), self._gates.count - 1
+
+    def _define_ancestors(self, name: str) -> None:
+        """Lower the ancestors of a variable that are written below it."""
+        path = {name: iter(self.parents[name])}
         while path:
             name = next(reversed(path))
             for parent in path[name]:
@@ -177,20 +179,21 @@ class Equations:
                         f"{self.prefix}variable {parent}: {problem}. A model can have no cycle."
                     )
                 if parent not in self.values:
-                    path[parent] = self._read(parent)
+                    path[parent] = iter(self._read(parent))
                     break
             else:
                 path.popitem()
-                self.values[name], self.nodes_of[name] = self._lowered(name), self._gates.count - 1
+                if path:
+                    self._define(name)
 
-    def _read(self, name: str) -> Iterator[str]:
+    def _read(self, name: str) -> list[str]:
         """Parse a variable's definition, and return its parents."""
         definition = self.definitions[name]
         parents: list[str] = []
         if isinstance(definition, str):
             source = Source(definition, f"{self.prefix}variable {name}")
             self._parsed[name] = source.parse(), source
-            parents = [parent for parent in source.names if parent in self.definitions]
+            parents = list(filter(self.definitions.__contains__, source.names))
         elif isinstance(definition, dict) and is_network_table(definition):
             for parent in (parents := definition["parents"]):
                 if parent not in self.definitions:
@@ -198,7 +201,7 @@ class Equations:
                         ("name", 0, parent), Source(quote(parent), f"{self.prefix}variable {name}")
                     )
         self.parents[name] = parents
-        return iter(parents)
+        return parents
 
     def _lowered(self, name: str) -> Value:
         definition, gates, first = self.definitions[name], self._gates, self._gates.count
@@ -207,14 +210,15 @@ class Equations:
             if (tree[0] == "name" and tree[2] in self.parameters) or (
                 tree[0] == "number" and _is_chance(tree[2])
             ):
-                return self.flip(("call", 0, "flip", [tree]), source)
+                return self.flip(("call", 0, "flip", [tree]) if tree[0] == "name" else tree, source)
             self._lowering.source = source
-            return _owned(gates, self._lowering.whole(tree), first)
+            value = self._lowering.whole(tree)
+            return value if value == gates.count - 1 >= first else _owned(gates, value, first)
         where = f"{self.prefix}variable {name}"
         if isinstance(definition, bool):
             return gates.add(SAME, int(definition))
         if not isinstance(definition, dict):
-            return gates.add(DRAW, p=self.prior.flip(read_chance(definition, where)))
+            return self.prior.flip(gates, read_chance(definition, where))
         if is_network_table(definition):
             labels, parents = (
                 definition["states"],

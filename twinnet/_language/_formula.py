@@ -27,6 +27,7 @@ _OPERATORS: dict[str | int, Callable[[Quantity, Quantity], Quantity]] = {
     "==": Quantity.equals,
     "!=": lambda left, right: 1.0 - left.equals(right),
 }
+TINY = 1e-300  # a float below this may have lost digits, or all of them
 _OF_ONE = {"exp": Quantity.exp, "log": Quantity.log}
 _OF_MANY = {"min": Quantity.minimum, "max": Quantity.maximum}
 
@@ -68,8 +69,13 @@ def trace_formula(circuit: Circuit, tree: Tree, source: Source, scope: Mapping[s
 
 def _traced(circuit: Circuit, tree: Tree, scope: Mapping[str, Operand]) -> Quantity:
     kind = tree[0]
-    if kind in ("name", "number"):
-        return circuit.quantity(scope[tree[2]] if kind == "name" else float(tree[2]))
+    if kind == "name":
+        return circuit.quantity(scope[tree[2]])
+    if kind == "number":
+        mantissa, _, exponent = tree[2].lower().partition("e")
+        if exponent and float(tree[2]) < TINY:
+            return float(mantissa) * 10.0 ** circuit.quantity(float(exponent))
+        return circuit.quantity(float(tree[2]))
     if kind == "call":
         arguments = [_traced(circuit, argument, scope) for argument in tree[3]]
         return _OF_ONE[tree[2]](arguments[0]) if tree[2] in _OF_ONE else reduce(_OF_MANY[tree[2]], arguments)

@@ -107,7 +107,7 @@ def _expression(
     """Return the tree that starts at token `at` and binds at least as tightly as `loosest`, and where it ends."""
     token = tokens[at]
     tree: Tree
-    if token.isidentifier() and token not in _SPELLINGS and tokens[at + 1] not in ("(", "["):
+    if token.isidentifier() and token not in _SPELLINGS and tokens[at + 1] not in {"(", "["}:
         tree, at = ("name", at, token), at + 1
         source.names.append(token)
     elif token[:5] == "flip(":

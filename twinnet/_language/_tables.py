@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import accumulate, pairwise
-from numbers import Integral
-from typing import Any, NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -42,7 +42,9 @@ def read_labels(written: Sequence[object], where: str, text_stays: bool = False)
     for label in written:
         if isinstance(label, bool | np.bool_):
             labels.append(bool(label))
-        elif isinstance(label, Integral) or (not text_stays and _WHOLE.fullmatch(str(label))):
+        elif isinstance(label, Real) and label % 1 == 0:
+            labels.append(int(cast(float, label)))
+        elif not text_stays and _WHOLE.fullmatch(str(label)):
             labels.append(int(str(label)))
         else:
             labels.append(str(label))

@@ -5,6 +5,7 @@ fractions stay here, as weights.
 """
 
 import math
+import struct
 from array import array
 from collections.abc import Sequence
 from fractions import Fraction
@@ -116,7 +117,7 @@ class Gates:
     def take(self) -> Ints:
         """Return the gates since the last call, as rows."""
         rows, self.rows = self.rows, []
-        return np.frombuffer(array("q", rows), np.int64).reshape(-1, COLUMNS)
+        return np.frombuffer(bytearray(struct.pack(f"{len(rows)}q", *rows)), np.int64).reshape(-1, COLUMNS)
 
     def store(self, numbers: Sequence[int]) -> int:
         """Return where `numbers` now stand in the pool."""
