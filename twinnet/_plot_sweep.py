@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_MAPS, MOST_SERIES = 64, 1024
+_MOST_TICKS = 5
 Panels = dict[str, dict[str, NDArray[np.float64]]]
 
 
@@ -111,6 +112,9 @@ def _heat_maps(steps: dict[str, NDArray[np.float64]], panels: Panels) -> "Figure
             for panel, (label, values) in zip(block, series.items(), strict=False):
                 mesh = panel.pcolormesh(xs, ys, values.T, shading="nearest", norm=scale, rasterized=True)
                 panel.set(xlabel=across, ylabel=up, title=label, box_aspect=1)
+                for axis, ticks in ((panel.xaxis, xs), (panel.yaxis, ys)):
+                    if len(ticks) <= _MOST_TICKS:  # or the ticks would name values that were never tried
+                        axis.set_ticks(ticks, [f"{tick:.3g}" for tick in ticks])
             for spare in block[len(series) :]:
                 spare.set_axis_off()
             undefined = any(np.isnan(values).any() for values in series.values())

@@ -91,3 +91,8 @@ def test_a_picture_too_large_for_legible_pixels_is_saved_only_as_vectors():
     with pytest.raises(twinnet.LimitError, match="too large for PNG"):
         twinnet.figure_bytes(figure, "png")
     assert b">wide</text>" in twinnet.figure_bytes(figure, "svg")
+
+
+def test_a_coarse_heat_map_is_marked_only_with_the_values_that_were_tried():
+    panel = twinnet.plot_sweep({"s": GRID, "keep": [1, 0]}, {"D": np.eye(3, 2)}).axes[0]
+    assert (panel.get_xticks().tolist(), panel.get_yticks().tolist()) == ([0, 0.5, 1], [0, 1])
