@@ -32,7 +32,17 @@ class _ListsReadyModels:
 class _Group(_ListsReadyModels, TyperGroup): ...
 
 
-class _ModelCommand(_ListsReadyModels, TyperCommand): ...
+class _ModelCommand(_ListsReadyModels, TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse `MODEL D --given A B`, where B would be taken for one more event, and not for evidence."""
+        if not any(word.startswith("-") for word in args[:2]):
+            for option, value, after in zip(args, args[1:], args[2:], strict=False):
+                if option in ("--given", "--suppose") and not after.startswith("-"):
+                    raise twinnet.TwinnetError(
+                        f"{option} takes one condition, and {after} follows it. "
+                        f"Write {option} '{value} & {after}', or move {after} in front of the options."
+                    )
+        return super().parse_args(ctx, args)
 
 
 # Help and errors are plain text, so that brackets, as in Y[X=1], are never taken for markup.

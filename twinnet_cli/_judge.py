@@ -28,7 +28,7 @@ from twinnet_cli._settings import Settings, read_settings
 
 def judge(
     model: ModelArgument,
-    effect: Annotated[str, typer.Option("--effect", metavar="EVENT", help="The outcome to explain.")],
+    effect: Annotated[list[str], typer.Option("--effect", metavar="EVENT", help="The outcome to explain.")],
     given: GivenOption = None,
     causes: Annotated[
         list[str] | None,
@@ -76,10 +76,10 @@ def judge(
     chosen = read_settings(settings, s=s)
     judged = cesm.compile(
         twinnet.load(model, mechanism=mechanism),
-        effect=effect,
+        effect=joined(effect) or "",
         given=joined(given),
         causes=causes or None,
-        scores=scores or ["cesm"],
+        scores=[name.strip() for names in scores or ["cesm"] for name in names.split(",")],
         sampler=sampler,
         normalize=normalize,
         forecast=forecast,
@@ -100,9 +100,12 @@ def _note_undefined(judged: cesm.Judgment, undefined: NDArray[np.bool_], chosen:
     points = chosen.points()
     undefined = undefined.reshape(len(points), *undefined.shape[-2:])
     reasons = cache(lambda at: judged.reasons(**chosen.fixed, **points[at]))
+    alike: dict[tuple[str, str], list[str]] = {}
     for row, column in np.argwhere(undefined.any(axis=0)):
         cause, score, where = judged.causes[row], judged.scores[column], undefined[:, row, column]
         first = int(where.argmax())
         point = ", ".join(f"{name}={value:g}" for name, value in points[first].items())
         extent = f" at {where.sum():,} of {len(points):,} points, first at {point}" if point else ""
-        note(f"note: {score} of {cause} is undefined{extent}: {reasons(first)[cause, score]}")
+        alike.setdefault((score, f"{extent}: {reasons(first)[cause, score]}"), []).append(cause)
+    for (score, why), causes in alike.items():
+        note(f"note: {score} of {twinnet.listing(causes)} is undefined{why}")

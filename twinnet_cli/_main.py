@@ -6,6 +6,7 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -23,11 +24,12 @@ def _run(arguments: Sequence[str] | None) -> int:
     # Imported here so that Ctrl-C is quiet while they load.
     from twinnet import TwinnetError
     from twinnet_cli._app import app
+    from twinnet_cli._first_run import announce_compiling
     from twinnet_cli._print_rows import note
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), announce_compiling() if arguments is None else nullcontext():
         warnings.showwarning = lambda message, *_, **__: note(f"note: {message}")
         try:
             app(arguments, prog_name="twinnet")

@@ -7,19 +7,29 @@ import typer
 
 import twinnet
 
-_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+_UNITS = {"": 1} | {
+    prefix + mark: base**power
+    for power, prefix in enumerate("kmgt", 1)
+    for mark, base in (("", 1000), ("i", 1024))
+}
 
 
 def _bytes(text: str) -> int:
-    match = re.fullmatch(r"(\d{1,18}(?:\.\d*)?) *([kmg]i?|)b?", text.strip().lower())
+    match = re.fullmatch(r"(\d{1,18}(?:\.\d*)?) *([kmgt]i?|)b?", text.strip().lower())
     if not match:
         raise twinnet.TwinnetError(f'--max-memory: "{text}" is not a size. Write one such as 500MB or 8GiB.')
     return int(float(match[1]) * _UNITS[match[2]])
 
 
+def _count(text: str) -> int:
+    if not re.fullmatch(r"\d{1,18}(e\+?\d\d?)?", text, re.IGNORECASE):  # R writes 100000 as 1e+05
+        raise twinnet.TwinnetError(f'--samples: "{text}" is not a count. Write one such as 5000 or 1e6.')
+    return int(float(text))
+
+
 def joined(conditions: list[str] | None) -> str | None:
     """Return the conditions of a repeated option as one that needs them all."""
-    return ", ".join(conditions) if conditions else None
+    return ", ".join(filter(str.strip, conditions or ())) or None
 
 
 ModelArgument = Annotated[
@@ -36,13 +46,14 @@ TheoryOption = Annotated[
     str, typer.Option("--theory", metavar="NAME", help=f"{twinnet.listing(twinnet.THEORIES, 'or')}.")
 ]
 StabilityOption = Annotated[
-    str | None,
+    list[str] | None,
     typer.Option(
         "-s", "--stability", metavar="S", help="The stability, or a sweep of it: short for --set s=S."
     ),
 ]
 SamplesOption = Annotated[
-    int | None, typer.Option("--samples", metavar="N", help="How many worlds the sample engine draws.")
+    int | None,
+    typer.Option("--samples", metavar="N", parser=_count, help="How many worlds the sample engine draws."),
 ]
 SampleSeedOption = Annotated[
     int | None, typer.Option("--seed", metavar="N", help="The seed of the sample engine.")

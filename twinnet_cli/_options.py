@@ -8,6 +8,8 @@ import typer
 
 import twinnet
 
+_NOT_ROWS = {".xlsx", ".xls", ".ods", ".tsv", ".pdf", ".svg", ".png", ".html", ".toml", ".bif", ".gz"}
+
 
 class Format(StrEnum):
     table = "table"
@@ -21,6 +23,15 @@ def _format_of_output(context: typer.Context, chosen: Format) -> Format:
     suffix = Path(context.params.get("output") or "").suffix.lower().removeprefix(".")
     by_default = source is not None and source.name == "DEFAULT"
     return Format(suffix) if by_default and suffix in list(Format) else chosen
+
+
+def _check_output(path: Path | None) -> Path | None:
+    """Refuse a name that promises another kind of file, or would replace a model. A dash is standard output."""
+    if path is not None and path.suffix.lower() in _NOT_ROWS:
+        raise twinnet.TwinnetError(
+            f"can't write rows as {path}. End its name in .csv, which spreadsheets open, or in .json or .txt."
+        )
+    return None if path == Path("-") else path
 
 
 def check_picture(path: Path | None) -> Path | None:
@@ -37,7 +48,11 @@ FormatOption = Annotated[
 OutputOption = Annotated[
     Path | None,
     typer.Option(
-        "--output", "-o", metavar="FILE", help="Write the rows to a file; .csv and .json set the format."
+        "--output",
+        "-o",
+        metavar="FILE",
+        callback=_check_output,
+        help="Write the rows to a file; .csv and .json set the format.",
     ),
 ]
 PlotOption = Annotated[

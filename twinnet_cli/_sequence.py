@@ -33,10 +33,11 @@ def sequence(
     theory: TheoryOption = "pearl",
     s: StabilityOption = None,
     tau: Annotated[
-        str | None, typer.Option("--tau", metavar="T", help="The noise in an answer, above 0. Required.")
+        list[str] | None,
+        typer.Option("--tau", metavar="T", help="The noise in an answer, above 0. Required."),
     ] = None,
     keep: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option("--keep", metavar="P", help="The chance that an answer joins the premise. Required."),
     ] = None,
     settings: SetOption = None,
@@ -68,7 +69,8 @@ def sequence(
         seed=seed,
         max_memory=max_memory,
     )
-    compiled = twin.compile_sequence(questions, given=joined(given), suppose=joined(suppose))
+    fixed_keep = chosen.fixed.pop("keep", None)  # at 0, a question needn't be one that could be kept
+    compiled = twin.compile_sequence(questions, joined(given), joined(suppose), keep=fixed_keep)
     results = {"probability": compiled(**chosen.values)}
     names: list[str] = []
     for place, question in enumerate(questions, 1):  # a question may be asked twice

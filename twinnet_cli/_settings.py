@@ -42,12 +42,16 @@ class Settings:
         return [dict(zip(self.swept, point, strict=True)) for point in product(*axes)]
 
 
-def read_settings(settings: Iterable[str] | None, **options: str | None) -> Settings:
+def read_settings(settings: Iterable[str] | None, **options: Iterable[str] | None) -> Settings:
     """Return what the `--set` options say, with any `options` that are short for one, such as -s."""
     chosen = Settings({}, {})
-    short = [f"{name}={text}" for name, text in options.items() if text is not None]
+    short = [f"{name}={text.removeprefix('=')}" for name, texts in options.items() for text in texts or ()]
     for setting in [*short, *(settings or ())]:
         name, _, text = (part.strip() for part in setting.rpartition("="))
+        if "=" in name and not name.startswith("`"):
+            raise TwinnetError(
+                f"{setting}: each parameter takes a --set of its own, as in --set p=0.1 --set q=0.2."
+            )
         if not (name := name.strip("`")):
             raise TwinnetError(f"{setting}: write a name, = and a value, as in --set s=0.7.")
         if name in chosen.fixed or name in chosen.swept:

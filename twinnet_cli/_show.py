@@ -11,13 +11,26 @@ from twinnet_cli._options import check_picture
 from twinnet_cli._print_rows import print_text
 
 
+def _is_picture(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() != ".toml"
+
+
+def _check_name(path: Path | None) -> Path | None:
+    return check_picture(path) if _is_picture(path) else path
+
+
 def show(
     model: ModelArgument,
     twin: Annotated[bool, typer.Option("--twin", help="Draw both worlds and their links.")] = False,
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", "--plot", metavar="FILE", callback=check_picture, help=".pdf, .svg or .png."
+            "--output",
+            "-o",
+            "--plot",
+            metavar="FILE",
+            callback=_check_name,
+            help=".pdf, .svg or .png; or .toml, for the model.",
         ),
     ] = None,
     mechanism: MechanismOption = None,
@@ -30,9 +43,9 @@ def show(
     twinnet show firing-squad --twin -o twin.svg
     """
     loaded = twinnet.load(model, mechanism=mechanism)
-    if output is not None:
+    if output is not None and _is_picture(output):
         twinnet.save_figure(twinnet.draw(loaded, twin=twin), output)
     elif twin:
         raise twinnet.TwinnetError("--twin draws a picture. Say where to save it, as in -o twin.svg.")
     else:
-        print_text(loaded.to_toml())
+        print_text(loaded.to_toml(), output)

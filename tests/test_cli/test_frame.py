@@ -8,11 +8,13 @@ import subprocess
 import sys
 from importlib.metadata import version
 
+import numba
 import pandas as pd
 import pytest
 from command_line import run
 
 import twinnet
+from twinnet_cli._first_run import announce_compiling
 
 COMMAND = [sys.executable, "-m", "twinnet_cli"]
 
@@ -74,6 +76,13 @@ def test_several_sweeps_make_a_grid(model):
         ("--plot picture.docx", ".pdf, .svg or .png"),
         ("--max-memory lots", "not a size"),
         ("--format xml", "xml"),
+        ("--set p=0.1,q=0.2", "a --set of its own"),
+        ("--theory xsm -s 0.1 -s 0.2", "s is set twice"),
+        ("--given A B", "Write --given 'A & B'"),
+        ("--suppose A B", "Write --suppose 'A & B'"),
+        ("--samples many", "not a count"),
+        ("-o rows.xlsx", "End its name in .csv"),
+        ("-o both.toml", "End its name in .csv"),
         ("--engine compield", 'Did you mean "compiled"'),
     ],
 )
@@ -81,6 +90,21 @@ def test_a_mistake_exits_2_with_its_cause_and_no_result(model, arguments, messag
     result = run("ask", model, "A", *arguments.split())
     assert (result.code, result.out) == (2, "")
     assert message in result.err
+
+
+def test_options_may_be_spelled_as_other_tools_spell_them(model):
+    ask = ("ask", model, "--given", "B", "--given", "", "B", "--theory", "xsm", "-s=0.5", "--format", "json")
+    assert run(*ask, "-o", "-", "--max-memory", "1TB").rows == [{"event": "B", "probability": 0.625}]
+    sampled = [run(*ask, "--engine", "sample", "--samples", count).rows for count in ("1e+03", 1000, 2000)]
+    assert sampled[0] == sampled[1] != sampled[2]
+
+
+def test_compiling_is_announced_once_and_running_is_not(capsys):
+    double, halve = numba.njit(lambda x: 2 * x), numba.njit(lambda x: x / 2)
+    for notes in (1, 0):
+        with announce_compiling():
+            double(halve(1.0))
+        assert capsys.readouterr().err.count("note: compiling") == notes
 
 
 def test_users_text_is_never_markup_or_a_terminal_code(model):
@@ -106,7 +130,7 @@ def test_ask_is_quiet_on_a_closed_pipe_and_loads_no_slow_library(model):
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True, timeout=300)
     os.close(writer)
     assert done.returncode == 0
-    assert all(line.startswith("import time:") for line in done.stderr.splitlines())
+    assert all(line.startswith(("import time:", "note: compiling")) for line in done.stderr.splitlines())
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"pandas", "networkx", "scipy.optimize", "matplotlib", "pgmpy", "fitting"}
@@ -122,4 +146,5 @@ def test_ctrl_c_ends_a_command_without_a_traceback(model):
         process.stdout.read(1)
         process.send_signal(signal.SIGINT)
         _, errors = process.communicate(timeout=60)
-    assert (process.returncode, errors) == (130, b"")
+    assert process.returncode == 130
+    assert all(line.startswith(b"note: compiling") for line in errors.splitlines())

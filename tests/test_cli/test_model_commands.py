@@ -131,3 +131,27 @@ def test_each_command_draws_its_result(urns, tmp_path, command, words):
 def test_show_prints_a_model_that_can_be_loaded(tmp_path):
     (path := tmp_path / "firing-squad.toml").write_text(run("show", "firing-squad").out, encoding="utf-8")
     assert twinnet.load(path) == twinnet.load("firing-squad")
+
+
+def test_show_saves_a_model_under_a_name_that_ends_in_toml(tmp_path):
+    assert run("show", "firing-squad", "-o", tmp_path / "mine.toml").out == ""
+    assert twinnet.load(tmp_path / "mine.toml") == twinnet.load("firing-squad")
+
+
+def test_any_question_can_be_asked_when_no_answer_is_kept(urns):
+    rows = run("sequence", urns, "A | B", "A", "--tau", 1, "--keep", 0, *JSON)
+    either, first = (1 / (1 + math.exp(1 - 2 * q)) for q in (0.68, 0.2))
+    assert column(rows)[-1] == pytest.approx(either * first)
+
+
+def test_a_repeated_effect_is_one_plural_effect_and_scores_may_share_an_option(urns):
+    judge = ("judge", urns, "--given", "win", "--cause", "A", "--score", "delta_p, cesm", "-s", 0, *JSON)
+    result = run(*judge, "--effect", "A", "--effect", "B")
+    assert column(result, "delta_p") == pytest.approx([0.6])
+    assert column(result, "cesm") == pytest.approx([conjunctive_cesm(0.2, 0.6)])
+
+
+def test_causes_that_lack_a_score_for_one_reason_share_a_note():
+    result = run("judge", "three-urns", "--effect", "win", "--given", "low, mid", "--score", "pivotality")
+    [line] = result.err.splitlines()
+    assert line.startswith("note: pivotality of low and mid is undefined: ")
