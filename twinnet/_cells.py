@@ -8,6 +8,7 @@ _MISSING = frozenset({"", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "#nul
 _TRUTH = {"true": 1.0, "false": 0.0}
 _LOOKALIKES = str.maketrans("−‘’", "-''", "\u200b\u200e\u200f\ufeff")
 _WORD_GAP = re.compile(r"(?<=\w)[._](?=\w)")  # R turns the spaces in a name into points
+_RAISED = re.compile("[¹²³\u2070-\u2089]")
 _WHOLE = re.compile(r"0*([0-9]+)(?:[.,]0+)?")
 _TEXT_MARK = re.compile(r"^'(?=[=+\-@])")  # what keeps a label from being a formula in a spreadsheet
 
@@ -18,6 +19,8 @@ def cell_number(value: object) -> float | None:
     try:
         number = float(text)
     except ValueError:
+        if _RAISED.search(text):  # folding would make 7¹, with a footnote's mark, into 71
+            return None
         folded = _fold(text)
         return _TRUTH.get(folded) if folded in _TRUTH or folded == text else cell_number(folded)
     return number if math.isfinite(number) and "_" not in text else None

@@ -17,12 +17,22 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "mac-roman", "cp932", "cp949", "gb18030"),
 )
+_OTHER_KINDS = {
+    rb"\x1f\x8b": "is compressed. Unpack it, or if it is R's .rds or .RData, save the table with write.csv.",
+    rb'\s*\[?\s*\{\s*"': "holds JSON. Save it as CSV: in jsPsych, with jsPsych.data.get().csv().",
+    rb"\$FL[23]@": "is an SPSS file. Save it as CSV or .xlsx.",
+}
 
 
 def text_records(raw: bytes, name: str, expected: Set[str]) -> tuple[Header, Records]:
     """Return the header of delimited text, under the separator that suits it best, and the rows below."""
     import chardet
 
+    for start, advice in _OTHER_KINDS.items():
+        if re.match(start, raw):
+            raise TwinnetError(f"{name} {advice}")
+    if raw.endswith((b"\n\x1a", b"\n\0\x1a")):  # Windows's `copy a+b` ends the joined file with Ctrl-Z
+        raw = raw[:-1]
     encoding = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise TwinnetError(f"{name} is neither text nor a workbook. Save it as CSV or .xlsx.")
@@ -31,7 +41,8 @@ def text_records(raw: bytes, name: str, expected: Set[str]) -> tuple[Header, Rec
     def lines(separator: str) -> Iterator[str]:
         after_quote = re.compile(rf'" +(?=[{separator.strip(" ")}\r\n]|$)')
         text = io.TextIOWrapper(io.BytesIO(raw), encoding, errors="replace", newline="")
-        return (after_quote.sub('"', line) if '" ' in line else line for line in text)
+        bare = (line.removeprefix("\ufeff") for line in text)  # joined files each bring a byte order mark
+        return (after_quote.sub('"', line) if '" ' in line else line for line in bare)
 
     def split(text: Iterator[str], separator: str, strict: bool = False) -> Records:
         return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -1,6 +1,7 @@
 """Data files mean the same however they were saved, and an ambiguous one is refused with its place."""
 
 import csv
+import gzip
 import hashlib
 import io
 
@@ -77,6 +78,9 @@ SAVINGS = {
     "empty rows": PLAIN.replace("\n2", "\n\n,,\n2") + "\n\n",
     "a row of labels": PLAIN.replace(BODY, "Who,Which urn?,How much?\n" + BODY),
     "joined files": PLAIN.replace("\n3", "\nid,urn colour,rating\n3"),
+    "joined files, each with a byte order mark": "\ufeff"
+    + PLAIN.replace("\n3", '\n\ufeff"id",urn colour,rating\n3'),
+    "joined by Windows's copy": PLAIN + "\x1a",
     "notes": PLAIN.replace("\n3", "\n# second day\n3") + "\nExported on Monday\n",
     "totals": PLAIN + "Mean,,-0.08\nTotal,,-0.25\n",
     "write.table": '"id" "urn colour" "rating"\n'
@@ -161,6 +165,25 @@ def test_levels_that_differ_only_in_case_must_be_written_exactly(read):
 def test_long_identifiers_stay_apart(read):
     column = read("id,a\n12345678901234567890,1\n12345678901234567891,1\n")["id"]
     assert column.levels()[1].tolist() == [0, 1]
+
+
+def test_a_raised_digit_is_not_part_of_a_number(read):
+    with pytest.raises(TwinnetError, match='"7¹" is not a number'):
+        read("id,a\n1,7¹\n")["a"].numbers(low=0, high=100)
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (gzip.compress(PLAIN.encode()), "compressed"),
+        ('[\n {"id": 1},\n {"id": 2}\n]', "JSON"),
+        ("$FL2@(#)", "SPSS"),
+    ],
+    ids=["gzip", "json", "sav"],
+)
+def test_a_file_of_another_kind_is_named_for_what_it_is(read, content, kind):
+    with pytest.raises(TwinnetError, match=kind):
+        read(content)
 
 
 def test_identifiers_keep_their_case_and_their_digits(read):
