@@ -1,5 +1,6 @@
 """Draw a model's graph, or its twin network. All lengths are in inches."""
 
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -78,10 +79,11 @@ def _measure(layout: Layout, noisy: list[Place], mark: str) -> _Grid:
     from matplotlib.textpath import text_to_path
 
     font = FontProperties(size=9)
-    widths = {
-        name: text_to_path.get_text_width_height_descent(name + mark, font, ismath=False)[0] / 72 + 0.22
-        for name in layout.variables
-    }
+    with warnings.catch_warnings(action="ignore"):  # letters that the font lacks are reported on saving
+        widths = {
+            name: text_to_path.get_text_width_height_descent(name + mark, font, ismath=False)[0] / 72 + 0.22
+            for name in layout.variables
+        }
     middles, spans, lanes, x = [], [], [], 0.0
     for layer in range(1 + max(place.layer for place in layout.heights)):
         names = [name for name, place in layout.variables.items() if place.layer == layer]

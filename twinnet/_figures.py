@@ -3,12 +3,14 @@
 import io
 import math
 import os
+import re
+import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from twinnet._errors import LimitError, TwinnetError
+from twinnet._errors import LimitError, TwinnetError, listing
 from twinnet._write_whole import write_whole
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ _DASHES = ("-", "--", ":", "-.")
 _MARKERS = "os^Dv"
 _HATCHES = ("", "///", "...", "xxx", "\\\\\\", "---")
 _MOST_PIXELS, _LONGEST_SIDE, _LEGIBLE_DPI = 30_000_000, 30_000, 60
+_NO_GLYPH = r"Glyph (\d+) .* missing from"
 _UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
@@ -85,8 +88,21 @@ def figure_bytes(figure: "Figure", kind: str, dpi: float = 300) -> bytes:
         raise LimitError(
             f"a picture of {width:.0f} by {height:.0f} inches is too large for PNG. Save it as .svg or .pdf."
         )
-    with _styled():
+    with _styled(), warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", _NO_GLYPH)
         figure.savefig(image, format=kind, dpi=min(dpi, most), metadata=_UNDATED[kind])
+    lacking = set()
+    for warning in caught:
+        if glyph := re.match(_NO_GLYPH, str(warning.message)):
+            lacking.add(chr(int(glyph[1])))
+        else:
+            warnings.warn(warning.message, stacklevel=2)
+    if lacking and kind != "svg":  # an SVG holds text, for the viewer's fonts to draw
+        warnings.warn(
+            f"the picture's font lacks {listing(sorted(lacking), most=5)}. "
+            "Save it as .svg, or name another font under font.family in matplotlib's settings.",
+            stacklevel=2,
+        )
     return image.getvalue()
 
 

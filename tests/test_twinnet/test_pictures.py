@@ -96,3 +96,12 @@ def test_a_picture_too_large_for_legible_pixels_is_saved_only_as_vectors():
 def test_a_coarse_heat_map_is_marked_only_with_the_values_that_were_tried():
     panel = twinnet.plot_sweep({"s": GRID, "keep": [1, 0]}, {"D": np.eye(3, 2)}).axes[0]
     assert (panel.get_xticks().tolist(), panel.get_yticks().tolist()) == ([0, 0.5, 1], [0, 1])
+
+
+def test_letters_that_the_font_lacks_bring_one_warning_with_a_way_out(recwarn):
+    figure = twinnet.draw(twinnet.Model({"雨": 0.5, "傘": "雨"}), twin=True)
+    assert ">雨</text>" in twinnet.figure_bytes(figure, "svg").decode()
+    assert not recwarn
+    twinnet.figure_bytes(figure, "pdf")
+    [warning] = recwarn
+    assert "lacks 傘 and 雨. Save it as .svg" in str(warning.message)
