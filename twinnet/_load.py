@@ -23,6 +23,7 @@ _TYPING_SLIPS = {
     r"=\s*-?\.\d": "Write a digit before the decimal point: 0.3.",
     r"[\u00a0\u2009\u202f\u200b]": "This line holds a special space: type an ordinary one.",
     r"^\s*[^\s\"'=#\[]*[^\x00-\x7f][^=]*=": 'A name beyond A to Z goes in quotes: "é" = 0.3.',
+    r"^\s*(`|[\w-]+\s+\w).*=": 'A name with spaces or signs goes in double quotes here: "heavy rain" = 0.3.',
     r"=\s*(?!true|false)[^\s\"'\[{\d+-]|=\s*[\d.]+\s*[/*]": 'Put an equation in quotes: B = "A | C".',
 }
 

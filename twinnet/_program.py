@@ -17,7 +17,8 @@ from twinnet._limits import MAX_MEMORY, in_bytes, too_large
 Complaint: TypeAlias = Callable[[int, float, Floats], TwinnetError]
 """Gives the error for a failed check, from its place in the quantity, its value and the run's inputs."""
 
-_FEWEST_ROWS_FOR_LANES = 6
+_STEPS_AT_ONCE = 2**20  # so that Ctrl-C is heard within a moment
+_FEWEST_ROWS_FOR_LANES = 4
 _MOST_REGISTERS_FOR_LANES = 2**19  # 256 MiB
 
 
@@ -125,7 +126,7 @@ class Program:
 
     def over(self, matrix: ArrayLike) -> Floats:
         """Return array[row, output] for array[row, input]."""
-        inputs = np.array(matrix, float, order="C")
+        inputs = np.require(matrix, float, ["C", "W"])
         if inputs.shape[1:] != self.defaults.shape:
             raise TwinnetError(f"expected rows of {len(self.defaults)} values, not shape {inputs.shape}")
         results = np.empty((len(inputs), self.outputs))
@@ -134,11 +135,15 @@ class Program:
         try:
             if narrow and len(inputs) >= _FEWEST_ROWS_FOR_LANES:
                 registers = _aligned_zeros(2 * LANES * self.registers)
+                at_once = LANES * (1 + _STEPS_AT_ONCE // len(self.steps))
                 while len(inputs) - first >= _FEWEST_ROWS_FOR_LANES:
-                    rows, into = inputs[first : first + LANES], results[first : first + LANES].ravel()
-                    failed = run_lanes(self.steps, registers, self.constants, rows.ravel(), into, len(rows))
+                    rows, into = inputs[first : first + at_once], results[first : first + at_once].ravel()
+                    failed, start = run_lanes(
+                        self.steps, registers, self.constants, rows.ravel(), into, len(rows)
+                    )
                     if failed != PASSED:
-                        raise self._error(failed, into[0], inputs[row := first + failed % LANES])
+                        row = first + start + failed % LANES
+                        raise self._error(failed, results[first + start, 0], inputs[row])
                     first += len(rows)
             for row in range(first, len(inputs)):
                 results[row] = self.at(inputs[row])

@@ -117,9 +117,10 @@ class Quantity:
     def normal_cdf(self) -> Quantity:
         return self._apply(op.NORMAL_CDF)
 
-    def difference(self, other: Operand) -> Quantity:
+    def difference(self, other: Operand, rounding: float = 1e-13) -> Quantity:
         """Return this less `other`, and exactly 0 where only rounding parts them, so that its sign is real."""
-        return self._apply(op.DIFFERENCE, other)
+        circuit = self.circuit
+        return circuit.emit(op.DIFFERENCE, circuit.numbers(rounding), self.numbers, circuit.numbers(other))
 
     def columns(self, count: int, rows: Sequence[int]) -> list[Quantity]:
         """Read this as a table with `count` columns, and return each of them at some rows."""

@@ -78,3 +78,20 @@ def test_a_forecast_tells_names_apart_by_case_and_names_the_roots_it_lacks():
     with pytest.warns(UserWarning, match="no column for A"):
         judged = cesm.judge(model, "e", "a & A", scores="delta_p", s=0, forecast=pd.DataFrame({"a": [0.9]}))
     assert list(judged["delta_p"]) == pytest.approx([0.2, 0.9])
+
+
+@pytest.mark.parametrize(("p", "q"), [(0.8, 0.2), (0.7, 0.3), (0.999, 0.001)])
+def test_what_is_left_of_a_whole_is_exactly_nothing(p, q):
+    model = Model({"y": {"a": "p", "b": "q", "c": "1 - p - q"}}, {"p": p, "q": q})
+    assert model.probability("y = 'c'") == 0
+    assert Twin(model).compile("y = 'c'").gradient() == pytest.approx({"p": -1, "q": -1})
+
+
+def test_parts_that_round_to_just_over_1_are_certain():
+    assert Model({"a": "flip(0.56 + 0.34 + 0.1)"}).probability("!a") == 0
+
+
+def test_a_variable_counts_once_however_often_a_sum_holds_it():
+    model = Model({"a": 0.3, "b": 0.5, "n": " + ".join(["a", "b"] * 5000), "none": "a - a"})
+    assert model.states("n") == (0, 5000, 10000)
+    assert model.probability("n = 5000 & !none") == pytest.approx(0.5)

@@ -12,6 +12,7 @@ BITS = 256
 UP, DOWN = 2.0**BITS, 2.0**-BITS
 HIGH, LOW = 2.0**128, 2.0**-128
 LOG_UP = BITS * math.log(2)
+ROUNDING = 5e-16  # what a few operations on floats may be off by, relatively
 VANISHING_EXPONENT = -(2.0**24)  # of ε
 CHANGE_EXPONENT = -(2.0**38)  # of the mark on a changed variable, which is smaller than any power of ε
 
@@ -29,7 +30,7 @@ KIND_MASK = 2**KIND_BITS - 1
     COMPLEMENT,  # 1 − x; fails unless x lies in [0, 1]
     POSSIBLE,  # x; fails unless x is positive
     DIVIDE,
-    DIFFERENCE,  # x − y, and exactly 0 where only rounding parts them
+    DIFFERENCE,  # x − y, and exactly 0 where that is less than a·x
     POWER,
     EXP,
     LOG,
@@ -133,7 +134,7 @@ def apply(kind: int, ma: float, ea: float, mx: float, ex: float, my: float, ey: 
         return mx / my if my != 0 else math.nan, ex - ey
     if kind == DIFFERENCE:
         m, e = multiply_add(mx, ex, my, ey, -1.0, 0.0)
-        return 0.0 if abs(as_float(m / mx, e - ex)) < 1e-13 else m, e
+        return 0.0 if abs(as_float(m / mx, e - ex)) < as_float(ma, ea) else m, e
     if kind == WHERE:
         return (ma, ea) if math.isnan(ma) else (mx, ex) if ma != 0 else (my, ey)
     if kind == VANISH:

@@ -13,6 +13,7 @@ from twinnet._kernels._arithmetic import (
     MULTIPLY_ADD,
     OUTPUT,
     POSSIBLE,
+    ROUNDING,
     SUPPLIED,
     apply,
     as_float,
@@ -64,8 +65,8 @@ def _execute(
                 m, e = constants[index], 0.0
             elif kind == OUTPUT:
                 results[row * (len(results) // rows) + index] = as_float(m, e)
-            elif kind == COMPLEMENT and m >= 0 and as_float(m, e) <= 1:
-                m, e = 1 - as_float(m, e), 0.0
+            elif kind == COMPLEMENT and m >= 0 and as_float(m, e) <= 1 + ROUNDING:
+                m, e = max(1 - as_float(m, e), 0.0), 0.0
             elif kind == COMPLEMENT or not m > 0:
                 results[0] = as_float(m, e)
                 return int(index * LANES + row)
@@ -82,6 +83,18 @@ def run_one(steps: Code, registers: int, constants: Floats, inputs: Floats, resu
 
 
 @kernel
-def run_lanes(steps: Code, v: Floats, constants: Floats, inputs: Floats, results: Floats, rows: int) -> int:
-    """Fill `results` from up to LANES rows of inputs. `v` has 2·LANES floats per register, all 0 at first."""
-    return _execute(steps, constants, inputs, results, v, LANES, rows)
+def run_lanes(
+    steps: Code, v: Floats, constants: Floats, inputs: Floats, results: Floats, rows: int
+) -> tuple[int, int]:
+    """Fill `results` from some rows of inputs, LANES at a time. `v` has 2·LANES floats per register, all 0 at first.
+
+    Return what `_execute` last did, and the first of the rows that it had.
+    """
+    across, out = len(inputs) // rows, len(results) // rows
+    for first in range(0, rows, LANES):
+        end = min(first + LANES, rows)
+        some, into = inputs[first * across : end * across], results[first * out : end * out]
+        failed = _execute(steps, constants, some, into, v, LANES, end - first)
+        if failed != PASSED:
+            return failed, first
+    return PASSED, 0

@@ -49,7 +49,7 @@ class Equations:
         self.used_parameters: set[str] = set()
         self._listed: dict[str, dict[State, int]] = {}
         self._computed: dict[str, dict[State, int]] = {}
-        self._parsed: dict[str, tuple[Tree, Source]] = {}
+        self._parsed: dict[str, tuple[Tree, Source]] = {}  # until they are lowered
         self._gates = gates = Gates()
         self._lowering = Lowering(gates, self, Source("", ""))
         for name, definition in definitions.items():
@@ -96,7 +96,9 @@ class Equations:
         if name not in self._computed:
             for other in (*self.ancestors(name), name):
                 if self.states(other) is None and other not in self._computed:
-                    self._computed[other] = _FreeParents(self).states_of(*self._parsed[other])
+                    self._computed[other] = _FreeParents(self).states_of(
+                        Source(self.definitions[other], other)
+                    )
         return self._computed[name]
 
     def ancestors(self, *names: str) -> list[str]:
@@ -206,7 +208,7 @@ class Equations:
     def _lowered(self, name: str) -> Value:
         definition, gates, first = self.definitions[name], self._gates, self._gates.count
         if isinstance(definition, str):
-            tree, source = self._parsed[name]
+            tree, source = self._parsed.pop(name)
             if (tree[0] == "name" and tree[2] in self.parameters) or (
                 tree[0] == "number" and _is_chance(tree[2])
             ):
@@ -276,9 +278,9 @@ class _FreeParents:
     def flip(self, tree: Tree, source: Source) -> int:
         return self._gates.add(DRAW)
 
-    def states_of(self, tree: Tree, source: Source) -> dict[State, int]:
+    def states_of(self, source: Source) -> dict[State, int]:
         """Return the numbers that the equation can give, in order, with its node's value for each."""
-        number = Lowering(self._gates, self, source).whole(tree)
+        number = Lowering(self._gates, self, source).whole(source.parse())
         assert isinstance(number, Number)
         ((node, unit, _, _),) = number.terms
         graph = Graph(self._gates.take(), np.frombuffer(self._gates.pool, np.int64), np.full(self._most, ONE))

@@ -8,15 +8,14 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from twinnet._errors import suggestion
+from twinnet._kernels._arithmetic import ROUNDING
 from twinnet._language._parse import COMPARISONS, Source, Tree
 from twinnet._quantity import Operand, Quantity
 
 if TYPE_CHECKING:
     from twinnet._circuit import Circuit
 
-_OPERATORS: dict[str | int, Callable[[Quantity, Quantity], Quantity]] = {
-    1: operator.add,
-    -1: operator.sub,
+_OPERATORS: dict[str, Callable[[Quantity, Quantity], Quantity]] = {
     "*": operator.mul,
     "/": operator.truediv,
     "^": operator.pow,
@@ -79,9 +78,15 @@ def _traced(circuit: Circuit, tree: Tree, scope: Mapping[str, Operand]) -> Quant
     if kind == "call":
         arguments = [_traced(circuit, argument, scope) for argument in tree[3]]
         return _OF_ONE[tree[2]](arguments[0]) if tree[2] in _OF_ONE else reduce(_OF_MANY[tree[2]], arguments)
-    if kind not in ("+", "*"):
+    if kind == "+":  # one subtraction, so that 1 − 0.8 − 0.2 is 0 and not just below it
+        terms = [(sign, _traced(circuit, term, scope)) for sign, term in tree[2]]
+        added, taken = (
+            sum([term for sign, term in terms if sign == side], circuit.quantity(0.0)) for side in (1, -1)
+        )
+        return added.difference(taken, ROUNDING)
+    if kind != "*":
         return _OPERATORS[kind](_traced(circuit, tree[2], scope), _traced(circuit, tree[3], scope))
-    total = circuit.quantity(0.0 if kind == "+" else 1.0)
-    for sign, term in tree[2]:
-        total = _OPERATORS[sign](total, _traced(circuit, term, scope))
+    total = circuit.quantity(1.0)
+    for sign, factor in tree[2]:
+        total = _OPERATORS[sign](total, _traced(circuit, factor, scope))
     return total

@@ -222,12 +222,13 @@ class Gates:
 
 
 def _whole(number: Number, scale: int) -> Number:
-    """Return number · scale, in ints. Raise OverflowError if its gates could overflow."""
-    terms: list[Term] = []
+    """Return number · scale, in ints and with each node once. Raise OverflowError if its gates could overflow."""
+    terms: dict[int, Term] = {}
     size = abs(constant := int(number.constant * scale))
     for node, weight, low, high in number.terms:
-        terms.append((node, whole := int(weight * scale), low, high))
-        size += (whole if whole > 0 else -whole) * (high - low + 1 if low <= 0 <= high else max(-low, high))
+        whole = int(weight * scale)
+        size += abs(whole) * (high - low + 1 if low <= 0 <= high else max(-low, high))
+        terms[node] = node, whole + terms[node][1] if node in terms else whole, low, high
     if size > _LARGEST:
         raise OverflowError
-    return Number(terms, constant)
+    return Number([term for term in terms.values() if term[1]], constant)
