@@ -56,6 +56,8 @@ def test_compiled_queries_can_be_sent_to_other_processes():
     assert query(s=0.5) == pytest.approx(0.55)
     assert query.gradient(s=0.5) == pytest.approx({"s": 0.9})
     assert scores(s=0.5) == pytest.approx(1)
+    enumerated = Twin(model, "xsm", engine="enumerate").compile("b", given="a")
+    assert pickle.loads(pickle.dumps(enumerated))(s=0.5) == pytest.approx(0.55)
 
 
 @pytest.mark.parametrize("points", [3, 41])

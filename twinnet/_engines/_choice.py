@@ -14,7 +14,7 @@ from twinnet._engines._rows import sample_error, weigh_every_world, weigh_sample
 from twinnet._errors import TwinnetError, unknown
 from twinnet._factors import Factor, Factors
 from twinnet._kernels._arithmetic import CHANGE_EXPONENT, VANISHING_EXPONENT
-from twinnet._kernels._jit import Floats
+from twinnet._kernels._jit import Floats, Ints
 from twinnet._kernels._join import FIRST_THROW
 from twinnet._limits import MAX_MEMORY
 from twinnet._quantity import Quantity
@@ -80,19 +80,21 @@ class Engine:
         self, circuit: Circuit, factors: Factors, compute: Callable[[Factors, Wide], Wide], count: int
     ) -> Quantity:
         numbers, places = np.unique(np.maximum(factors.weights, 0), return_inverse=True)
-
-        def supply(parts: Floats) -> Floats:
-            lowest = parts[len(numbers) :].min(initial=0)
-            if self.name != "enumerate" and lowest < VANISHING_EXPONENT / 2:
-                job = (
-                    "count the fewest changes"
-                    if lowest < CHANGE_EXPONENT / 2
-                    else "take a limit (s = 1, or a prior of 0 or 1)"
-                )
-                raise TwinnetError(f'the engine "{self.name}" cannot {job}; the engine "compiled" can')
-            return compute(factors, Wide.from_parts(parts)[places]).parts()
-
+        supply = partial(self._supply, compute, factors, places)
         return circuit.supplied(supply, Quantity(circuit, numbers.astype(np.int64)), count)
+
+    def _supply(
+        self, compute: Callable[[Factors, Wide], Wide], factors: Factors, places: Ints, parts: Floats
+    ) -> Floats:
+        lowest = parts[len(parts) // 2 :].min(initial=0)
+        if self.name != "enumerate" and lowest < VANISHING_EXPONENT / 2:
+            job = (
+                "count the fewest changes"
+                if lowest < CHANGE_EXPONENT / 2
+                else "take a limit (s = 1, or a prior of 0 or 1)"
+            )
+            raise TwinnetError(f'the engine "{self.name}" cannot {job}; the engine "compiled" can')
+        return compute(factors, Wide.from_parts(parts)[places]).parts()
 
     def _error(self, factors: Factors, weights: Wide) -> Wide:
         return Wide.of(
