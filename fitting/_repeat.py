@@ -3,9 +3,13 @@
 import signal
 import sys
 import time
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from multiprocessing import resource_tracker
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
@@ -62,8 +66,8 @@ def repeat(
     """
     if _inside_task.get():
         return [work(task) for task in tasks]
-    if jobs is not None and jobs < 1 and jobs != -1:
-        raise TwinnetError(f"jobs must be 1 or more, or -1 for one a core, not {jobs}")
+    if jobs not in (None, -1) and not (isinstance(jobs, Integral) and jobs >= 1):
+        raise TwinnetError(f"jobs must be 1 or more, or -1 for one a core, not {jobs!r}")
 
     tasks = list(tasks)
     results: dict[int, Result] = {}
@@ -114,9 +118,12 @@ def _finish(calls: list[Call], jobs: int | None, scheduler: str | None) -> Itera
         return
     if jobs is None:
         calls = yield from _while_short(calls)
+    if jobs == 1 or len(calls) < 2:
+        yield from (call() for call in calls)
+        return
     # Ctrl-C reaches the workers too. They ignore it, and this process ends them.
     quiet = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    yield from _in_parallel(calls, n_jobs=(jobs or -1) if len(calls) > 1 else 1, **quiet)
+    yield from _in_parallel(calls, n_jobs=jobs or -1, **quiet)
 
 
 def _while_short(calls: list[Call]) -> Generator[tuple[int, Any], None, list[Call]]:
@@ -133,5 +140,22 @@ def _while_short(calls: list[Call]) -> Generator[tuple[int, Any], None, list[Cal
 
 
 def _in_parallel(calls: list[Call], **options: Any) -> Iterator[tuple[int, Any]]:
-    parallel = joblib.Parallel(return_as="generator_unordered", **options)
-    yield from parallel(joblib.delayed(call)() for call in calls)
+    warnings.filterwarnings("ignore", r"\d+ tasks .* cancelled")  # as is meant, after Ctrl-C or an error
+    with joblib.Parallel(return_as="generator_unordered", **options) as parallel:
+        with _ctrl_c_held():
+            results = parallel(joblib.delayed(call)() for call in calls)
+        yield from results
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Put off Ctrl-C until the end. Workers started inside never get it, even while they import."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # or its start would lift the hold
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

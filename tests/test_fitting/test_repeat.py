@@ -170,12 +170,14 @@ except KeyboardInterrupt:
 """
 
 
-def test_ctrl_c_ends_the_job_and_its_workers_quietly(tmp_path):
+@pytest.mark.parametrize("working", [2, 0], ids=["at work", "starting"])
+def test_ctrl_c_ends_the_job_and_its_workers_quietly(tmp_path, working):
     command = [sys.executable, "-c", INTERRUPTED, tmp_path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as job:
-        while len(list(tmp_path.iterdir())) < 2 and job.poll() is None:
+        workers = []
+        while (len(workers) < 4 or len(list(tmp_path.iterdir())) < working) and job.poll() is None:
             time.sleep(0.05)
-        workers = psutil.Process(job.pid).children(recursive=True)
+            workers = psutil.Process(job.pid).children(recursive=True)  # two, and two trackers
         os.killpg(job.pid, signal.SIGINT)  # as a terminal does: to the job's whole group
         _, errors = job.communicate(timeout=60)
     assert (job.returncode, errors) == (130, b"")
