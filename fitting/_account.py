@@ -8,6 +8,7 @@ class Account:
     """Counts for one table. Those of participants are None if the study names no such column.
 
     `left_out` counts responses by reason, and `rows_left_out` the rows that lost their last one to it.
+    `absent` is what the study names and the data lack.
     """
 
     name: str
@@ -19,6 +20,7 @@ class Account:
     left_out: dict[str, int]
     rows_left_out: dict[str, int]
     skipped: tuple[str, ...]
+    absent: tuple[str, ...]
 
     @property
     def rows_kept(self) -> int:
@@ -37,7 +39,7 @@ class Account:
             f"({_count(self.rows_left_out[reason], 'whole row')}): {reason}"
             for reason, count in self.left_out.items()
         ]
-        return [*self.skipped, summary, *reasons]
+        return [*self.skipped, summary, *reasons, *(f"{self.name}: {remark}" for remark in self.absent)]
 
     def __str__(self) -> str:
         return "\n".join(self.lines())

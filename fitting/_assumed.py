@@ -1,12 +1,11 @@
 """The parameter values at which hypotheses are taken to be true, to simulate them or to set them apart."""
 
 from collections.abc import Collection, Iterable, Mapping
-from numbers import Integral
 from typing import TYPE_CHECKING, TypeAlias
 
 from fitting._fit import Fit, Values
 from fitting._repeat import Running
-from twinnet import TwinnetError, unknown
+from twinnet import unknown
 
 if TYPE_CHECKING:
     from fitting._study import Study
@@ -62,9 +61,3 @@ def described(hypothesis: str, values: Values) -> str:
     """Return "NAME at a = 1, b = 2"."""
     spelled = ", ".join(f"{name} = {value:.4g}" for name, value in values.items())
     return f"{hypothesis} at {spelled or 'its defaults'}"
-
-
-def check_count(name: str, count: object, least: int = 1) -> None:
-    """Raise unless the count is a whole number, and `least` or more."""
-    if not isinstance(count, Integral) or int(count) < least:
-        raise TwinnetError(f"{name} must be a whole number, {least} or more, not {count!r}")

@@ -10,9 +10,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from fitting._assumed import check_count
 from fitting._fit import Fit, refit
-from fitting._fit_many import Run
+from fitting._fit_many import Run, check_count
 from fitting._page import Block, Section
 from fitting._plot_plans import plot_bootstrap
 from fitting._problem import Problem
@@ -93,7 +92,6 @@ def bootstrap(
 ) -> Bootstrap:
     """Return the refits of a hypothesis. With one seed, every hypothesis gets the same resamples."""
     check_count("resamples", resamples, least=2)
-    check_count("seed", run.seed, least=0)
     if not 0 < level < 1:
         raise TwinnetError(f"the level of an interval is between 0 and 1, such as 0.95, not {level}")
     if not fit.k:

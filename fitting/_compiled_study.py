@@ -15,7 +15,7 @@ from fitting._objectives import OBJECTIVES
 from fitting._parts import joined_conditions, joined_responses, read_parts
 from fitting._problem import Problem, compile_problem
 from fitting._responses import NO_RESPONSES, Responses
-from fitting._setups import Setup, check_names, free_parameters, setup_of
+from fitting._setups import Setup, check_names, free_parameters, setup_of, warn_of_idle_settings
 from fitting._study_file import Hypothesis, StudyFile
 from twinnet import ENGINES, Model, TwinnetError, unknown
 
@@ -34,6 +34,7 @@ class CompiledStudy:
         self._problems: dict[object, Problem] = {}
         self._setups = {name: self._set_up(hypothesis) for name, hypothesis in self.hypotheses.items()}
         check_names([(self.hypotheses[name], setups) for name, setups in self._setups.items()])
+        warn_of_idle_settings(setup for setups in self._setups.values() for setup in setups)
 
     def __repr__(self) -> str:
         data = f"{len(self.responses):,} trials" if self.has_data else "no data"
@@ -50,10 +51,12 @@ class CompiledStudy:
         """Digests of all that a fit depends on, apart from its seed."""
         setups = [setup for setups in self._setups.values() for setup in setups]
         models = {id(setup.model): setup.model.to_toml() for setup in setups if setup.model}
+        forecasts = dict.fromkeys(s.settings.path("forecast") for s in setups if s.settings.forecast)
         study = [
             [(h.name, h.objective, h.free) for h in self.hypotheses.values()],
             [(setup.settings.said(), setup.cell.condition, repr(setup.cell.kind)) for setup in setups],
             list(models.values()),
+            *(hashlib.sha256(path.read_bytes()).hexdigest() for path in forecasts if path.is_file()),
         ]
         trials = self.responses if self.has_data else NO_RESPONSES
         data = np.stack([trials.condition, trials.participant, trials.value]).tobytes()
@@ -80,8 +83,11 @@ class CompiledStudy:
     def column(self, name: str) -> NDArray[np.object_]:
         """Return each trial's text in a column of the data. No trial may lack one."""
         texts = []
-        for trials in (part.read() for part in self.parts):
-            levels, codes = trials.table[name].levels(required=True)
+        for part in self.parts:
+            trials = part.read()
+            column = trials.table[name]
+            of_people = part.data.participant and column is trials.table[part.data.participant]
+            levels, codes = column.identifiers(required=True) if of_people else column.levels(required=True)
             texts.append(np.array(levels, dtype=object)[codes[trials.responses.row]])
         return np.concatenate(texts)
 
@@ -106,6 +112,8 @@ class CompiledStudy:
         return self._problems[hypothesis, names, engine]
 
     def _hypothesis(self, name: str) -> Hypothesis:
+        if not isinstance(name, str):
+            raise TwinnetError(f"expected the name of one hypothesis, not a {type(name).__name__}")
         if name not in self.hypotheses:
             raise unknown("hypothesis", name, self.hypotheses)
         return self.hypotheses[name]

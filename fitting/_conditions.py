@@ -44,14 +44,16 @@ def condition_of(source: Source, levels: Levels, hypotheses: Iterable[Hypothesis
     label = ", ".join(_label(source, column, value) for column, value in levels.items()) or "all"
     if not isinstance(source.data.kind, Answers):
         return Condition(label, 0, levels)
-    first, *others = (settings_of(source, hypothesis, levels) for hypothesis in hypotheses)
+    settings = [settings_of(source, hypothesis, levels) for hypothesis in hypotheses]
+    first, *others = [asking for asking in settings if asking.ask] or settings
     place = first.place("ask")
     if len(first.ask) > MAX_QUESTIONS:
         raise LimitError(f"{place}: a sequence has at most {MAX_QUESTIONS} questions. Split it by a factor.")
     if len(set(first.ask)) < len(first.ask):
         raise TwinnetError(f"{place}: a question is asked twice in {listing(first.ask)}")
-    for other in others:
-        if sorted(other.ask) != sorted(first.ask) and max(len(other.ask), len(first.ask)) > 1:
+    for other in settings if len(first.ask) > 1 else others:
+        one_column = max(len(other.ask), len(first.ask)) < 2 and not source.data.names_questions
+        if sorted(other.ask) != sorted(first.ask) and not one_column:
             raise TwinnetError(
                 f'{other.place("ask")}: in condition "{label}", the hypotheses ask different questions. '
                 "They may differ only in the order."

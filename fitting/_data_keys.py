@@ -10,8 +10,11 @@ from fitting._keys import at, checked
 from fitting._kind import Code, Codes, Kind
 from fitting._ratings import Scale, Slider
 from fitting._settings import KEYS as SETTINGS
-from twinnet import TwinnetError, listing
+from fitting._settings import quoted_columns
+from fitting._where import columns_in
+from twinnet import TwinnetError, cell_key, listing
 
+ASKED = "asked"  # the part of a pattern that names the question
 KINDS: dict[str, Any] = {kind.name: kind for kind in (Answers, Scale, Slider, Choice)}
 
 _Column = Annotated[str, "the name of a column, in quotes"]
@@ -44,6 +47,17 @@ class DataKeys:
     missing: Codes = ()
     where: str | None = None
 
+    @property
+    def names_questions(self) -> bool:
+        """Whether the data say which question each answer is to."""
+        return bool(self.asked) or ASKED in quoted_columns(self.response)
+
+    @property
+    def filtered(self) -> list[str]:
+        """The columns that `where` names."""
+        with at(self.place):
+            return columns_in(self.where) if self.where else []
+
 
 def read_data_keys(table: dict[str, Any], place: str, folder: Path) -> DataKeys:
     """Return the checked [data] table, with `file` taken as relative to `folder`."""
@@ -67,5 +81,8 @@ def read_data_keys(table: dict[str, Any], place: str, folder: Path) -> DataKeys:
         said["file"] = folder / said["file"]
     if not isinstance(said.get("missing", ()), tuple):
         said["missing"] = (said["missing"],)
-    said.setdefault("response", "{asked}")
+    for meaning, codes in getattr(kind, "codes", {}).items():
+        if both := [code for code in said.get("missing", ()) if cell_key(code) in map(cell_key, codes)]:
+            raise TwinnetError(f"{place}.missing: {both[0]!r} is also the code of {meaning}")
+    said.setdefault("response", f"{{{ASKED}}}")
     return DataKeys(place, kind, **said)

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 import cesm
 import twinnet
 from fitting._answers import Answers
-from fitting._assumed import Assumed, assumed, check_count, described, shared_out
+from fitting._assumed import Assumed, assumed, described, shared_out
 from fitting._contrast import Contrast, Side, Situation, contrast_of
 from fitting._fit import Fit, Values
+from fitting._fit_many import check_count
 from fitting._grid import axis_of, explore, peaks, same
 from fitting._page import Block, Section
 from fitting._plot_plans import plot_designs

@@ -12,14 +12,13 @@ from fitting._problem import Problem
 from fitting._responses import Floats, Responses
 from fitting._search import Each, Effort, Optimum, Surface, agreeing, descend, search, stationary
 from fitting._uncertainty import APART, at_bounds, uncertainty
-from twinnet import TwinnetError, listing
+from twinnet import listing
 
 Values = Mapping[str, float]
 
 THOROUGH = Effort(fewest=24, most=128)
 QUICK = Effort(fewest=4, most=32)
 MOST_OPTIMA = 3
-MOST_STARTS = 100_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,12 +114,6 @@ def refit(problem: Problem, responses: Responses, fit: Fit, seed: int = 0) -> Fi
 
 def surface_of(problem: Problem, responses: Responses) -> Surface:
     return Surface(problem, problem.statistics(responses), problem.size(responses))
-
-
-def effort_of(starts: int | None, default: Effort = THOROUGH) -> Effort:
-    if starts is not None and not 1 <= starts <= MOST_STARTS:
-        raise TwinnetError(f"starts must be from 1 to {MOST_STARTS:,}, not {starts:,}")
-    return default if starts is None else Effort(starts, starts)
 
 
 def fit_surface(

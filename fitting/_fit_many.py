@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import msgspec
 
-from fitting._fit import Fit, Values, effort_of, fit_surface, surface_of
+from fitting._fit import THOROUGH, Fit, Values, fit_surface, surface_of
 from fitting._nested import Nesting, embedded
 from fitting._problem import Problem
 from fitting._repeat import Running, repeat
 from fitting._responses import Responses
 from fitting._search import Effort, Surface
-from twinnet import TwinnetError
+from twinnet import TwinnetError, unknown
 
 FOLD = Effort(fewest=8, most=64)
+MOST_STARTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,18 @@ class Run:
     seed: int
     starts: int | None
     running: Running
+
+    def __post_init__(self) -> None:
+        check_count("seed", self.seed, least=0)
+        if self.starts is not None:
+            check_count("starts", self.starts)
+            if self.starts > MOST_STARTS:
+                raise TwinnetError(f"starts must be from 1 to {MOST_STARTS:,}, not {self.starts:,}")
+        for key in self.running.keys() - Running.__optional_keys__:
+            raise unknown("argument", key, ["seed", "starts", *sorted(Running.__optional_keys__)])
+
+    def effort(self, default: Effort = THOROUGH) -> Effort:
+        return default if self.starts is None else Effort(self.starts, self.starts)
 
     def each(self, work: Any, tasks: Any, label: str, settings: object = None, keys: Any = None) -> list[Any]:
         identity: dict[str, str | int] = {**self.identity, "seed": self.seed}
@@ -51,11 +65,17 @@ class Job:
     errors: bool = True
 
 
+def check_count(name: str, count: object, least: int = 1) -> None:
+    """Raise unless the count is a whole number, and `least` or more."""
+    if not isinstance(count, Integral) or int(count) < least:
+        raise TwinnetError(f"{name} must be a whole number, {least} or more, not {count!r}")
+
+
 def fit_one(surface: Surface, run: Run) -> Fit:
     """Return one hypothesis's fit, with its starts shared out among the workers."""
     label = f"Fitting {surface.problem.hypothesis}"
     return fit_surface(
-        surface, effort_of(run.starts), run.seed, (), True, lambda work, starts: run.each(work, starts, label)
+        surface, run.effort(), run.seed, (), True, lambda work, starts: run.each(work, starts, label)
     )
 
 
@@ -63,7 +83,7 @@ def fit_together(surfaces: Mapping[str, Surface], nested: Sequence[Nesting], run
     """Return each hypothesis's fit. One that its own special case beats starts again from there."""
     if len(surfaces) == 1:
         return {name: fit_one(surface, run) for name, surface in surfaces.items()}
-    jobs = {name: Job(name, surface, effort_of(run.starts), run.seed) for name, surface in surfaces.items()}
+    jobs = {name: Job(name, surface, run.effort(), run.seed) for name, surface in surfaces.items()}
     fits = dict(zip(jobs, finish(list(jobs.values()), "Fitting", run), strict=True))
     for name in sorted(fits, key=lambda name: fits[name].k):
         inside = [nesting for nesting in nested if nesting.general == name]
@@ -91,7 +111,7 @@ def fit_folds(
             raise TwinnetError("leaving out one condition needs two conditions or more")
         for held in range(len(problem.cells)):
             training = surface_of(problem, responses.take(responses.condition != held))
-            effort = effort_of(run.starts, FOLD)
+            effort = run.effort(FOLD)
             jobs.append(Job((name, held), training, effort, run.seed + held + 1, fit.optima, errors=False))
     folds = iter(finish(jobs, "Cross-validating", run))
     return {name: [next(folds) for _ in problems[name].cells] for name in fits}

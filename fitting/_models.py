@@ -32,7 +32,7 @@ class Models:
             return named
         declared = self.defaults(settings)
         new = [name for name in settings.set if name not in declared and name not in twinnet.RESERVED]
-        key = (id(named), repr(settings.variables), *new)
+        key = (*_source(settings), repr(settings.variables), *new)
         if key not in self._built:
             values = resolve(circuit := Circuit(), new, settings, declared, examples)
             numbers = circuit.compile(circuit.concatenate(values[name] for name in new)).at(())
@@ -43,10 +43,14 @@ class Models:
         return self._built[key]
 
     def _named(self, settings: Settings) -> Model:
-        key = (settings.folders.get("model"), settings.model, settings.mechanism)
+        key = _source(settings)
         if key not in self._built:
             path = settings.path("model")
             source = path if os.path.isfile(path) or path.suffix else str(settings.model)
             with at(settings.place("model")):
                 self._built[key] = twinnet.load(source, mechanism=settings.mechanism)
         return self._built[key]
+
+
+def _source(settings: Settings) -> tuple[object, ...]:
+    return settings.folders.get("model"), settings.model, settings.mechanism

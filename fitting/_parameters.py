@@ -72,7 +72,7 @@ class Space:
 
     def __init__(self, parameters: Sequence[Parameter]) -> None:
         scales = np.array([parameter.scale for parameter in parameters])
-        self._groups = [(*_SCALES[s], np.flatnonzero(scales == s)) for s in _SCALES if s in scales.tolist()]
+        self._groups = {s: np.flatnonzero(scales == s) for s in _SCALES if s in scales.tolist()}
         self._lowest, self._highest = np.array([(p.low, p.high) for p in parameters], float).reshape(-1, 2).T
         self.low, self.high = self.coordinates(self._lowest), self.coordinates(self._highest)
         likely = np.array([p.likely or (p.low, p.high) for p in parameters], float).reshape(-1, 2).T
@@ -81,13 +81,13 @@ class Space:
     def coordinates(self, values: Floats) -> Floats:
         """Return the point in the box that is nearest to these values."""
         point = np.clip(values, self._lowest, self._highest)
-        for coordinate, _, which in self._groups:
-            point[which] = coordinate(point[which])
+        for scale, which in self._groups.items():
+            point[which] = _SCALES[scale][0](point[which])
         return point
 
     def values(self, point: Floats) -> tuple[Floats, Floats]:
         """Return the parameters' values at a point, and their derivatives."""
         values, slopes = np.empty_like(point), np.empty_like(point)
-        for _, value, which in self._groups:
-            values[which], slopes[which] = value(point[which])
+        for scale, which in self._groups.items():
+            values[which], slopes[which] = _SCALES[scale][1](point[which])
         return np.minimum(np.maximum(values, self._lowest), self._highest), slopes

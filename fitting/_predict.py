@@ -12,6 +12,9 @@ from fitting._ties import Value, names_in, resolve
 from twinnet import THEORIES, Circuit, Model, Quantity, Twin, TwinnetError, listing, unknown
 
 PROBABILITY = "probability"
+# What a formula must hold for each of these settings to matter.
+NEEDS = dict.fromkeys(("suppose", "theory"), PROBABILITY)
+NEEDS |= dict.fromkeys(("sampler", "normalize", "forecast"), "a score")
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,12 @@ def parameters_read(settings: Settings, model: Model | None, kind: Kind, scored:
     if len(settings.ask) > 1 and PROBABILITY in names:
         read.append("keep")
     return [*read, *kind.needs] if scored else read
+
+
+def settings_unread(settings: Settings) -> list[str]:
+    """Return the keys in `NEEDS` that this prediction would ignore."""
+    holds = {PROBABILITY: PROBABILITY in _names(settings), "a score": bool(_scores(settings))}
+    return [key for key, needs in NEEDS.items() if not holds[needs]]
 
 
 def trace_condition(

@@ -19,6 +19,7 @@ from fitting._ties import Value, check_value
 from twinnet import Circuit, LimitError, Program, Quantity, TwinnetError, listing
 
 MOST_TRIALS = 20_000_000
+STEP = 1e-7  # of a finite difference, relative to the value
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,16 @@ class Problem:
         return float(self._run(self.loss_program, vector, statistics)[0])
 
     def gradient(self, vector: Floats, statistics: Floats) -> Floats:
-        """Return the loss, followed by its exact derivative by each parameter."""
-        if self.gradient_program is None:
-            raise TwinnetError("a fit needs gradients, which a forecast lacks. Fix or sweep the parameters.")
-        return self._run(self.gradient_program, vector, statistics)
+        """Return the loss, followed by its derivative by each parameter: exact, except under a forecast."""
+        if self.gradient_program is not None:
+            return self._run(self.gradient_program, vector, statistics)
+        loss, slopes = self.loss(vector, statistics), np.zeros(len(vector))
+        for index, (value, parameter) in enumerate(zip(vector, self.parameters, strict=True)):
+            step = STEP * max(abs(value), 0.1) * (1 if value < (parameter.low + parameter.high) / 2 else -1)
+            if parameter.low < parameter.high:
+                moved = vector + step * (np.arange(len(vector)) == index)
+                slopes[index] = (self.loss(moved, statistics) - loss) / step
+        return np.array([loss, *slopes])
 
     def describe(self, vector: Floats, statistics: Floats | None = None) -> Description:
         numbers = self._run(

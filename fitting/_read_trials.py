@@ -9,14 +9,14 @@ import numpy as np
 from fitting._account import Account
 from fitting._answers import UNSURE, Answers, sequences
 from fitting._conditions import condition_of, levels_in
+from fitting._data_keys import ASKED
 from fitting._keys import at
 from fitting._objectives import OBJECTIVES
-from fitting._reshape import ASKED, STACKED, long_form, read_source
+from fitting._reshape import long_form, read_source
 from fitting._responses import Condition, Floats, Integers, Responses
-from fitting._settings import quoted_columns
 from fitting._study_file import Hypothesis, Source
-from fitting._where import Mask, rows_where
-from twinnet import Table, TwinnetError
+from fitting._where import Mask, never_found, rows_where
+from twinnet import Table, TwinnetError, cell_key, listing
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,11 @@ class _Rows:
     """The rows that are still kept, and the count of those left out so far."""
 
     table: Table
+    response: str
     participant: Integers
     left_out: dict[str, int] = field(default_factory=dict)
     rows_left_out: dict[str, int] = field(default_factory=dict)
+    absent: list[str] = field(default_factory=list)
 
     def keep(self, kept: Mask, reason: str) -> None:
         if not kept.any():
@@ -53,11 +55,12 @@ def read_trials(source: Source, hypotheses: Collection[Hypothesis], data: Any) -
     whole = read_source(source, hypotheses, data)
     table, response = long_form(whole, source, hypotheses)
     with at(f"{keys.place}.participant"):
-        people, participant = table[keys.participant].levels() if keys.participant else ((), table.rows)
-    rows = _Rows(table, participant.astype(np.intp))
+        people, participant = table[keys.participant].identifiers() if keys.participant else ((), table.rows)
+    rows = _Rows(table, response, participant.astype(np.intp))
     if keys.where:
         with at(f"{keys.place}.where"):
             rows.keep(rows_where(table, keys.where), f"not meeting {keys.where}")
+        rows.absent += never_found(table, keys.where)
 
     scored = any(OBJECTIVES[hypothesis.objective].has_likelihood for hypothesis in hypotheses)
     values = keys.kind.read(rows.table[response], keys.missing, scored)
@@ -69,6 +72,10 @@ def read_trials(source: Source, hypotheses: Collection[Hypothesis], data: Any) -
 
     combinations, condition = levels_in(rows.table, source)
     conditions = [condition_of(source, levels, hypotheses) for levels in combinations]
+    for column, listed in source.factors.items():
+        present = {levels[column] for levels in combinations}
+        if unseen := [f'"{level}"' for level in listed if level not in present]:
+            rows.absent.append(f"no response has {listing(unseen, 'or', most=5)} for {column}")
     responses = Responses(condition, rows.participant, values, np.arange(len(values)))
     unsure = 0
     if isinstance(keys.kind, Answers):
@@ -76,10 +83,8 @@ def read_trials(source: Source, hypotheses: Collection[Hypothesis], data: Any) -
         unsure = int((values == UNSURE).sum())
 
     read, kept = (len(people), _distinct(rows.participant)) if keys.participant else (None, None)
-    skipped = tuple(whole.account())
-    account = Account(
-        whole.name, len(whole), read, kept, len(values), unsure, rows.left_out, rows.rows_left_out, skipped
-    )
+    remarks = rows.left_out, rows.rows_left_out, tuple(whole.account()), tuple(rows.absent)
+    account = Account(whole.name, len(whole), read, kept, len(values), unsure, *remarks)
     return Trials(rows.table, conditions, responses, account)
 
 
@@ -89,8 +94,7 @@ def _as_sequences(
     """Return each participant's answers in each condition as one trial, and the answers that were kept."""
     keys = source.data
     lengths = np.array([len(condition.questions) or 1 for condition in conditions])
-    wide = ASKED in quoted_columns(keys.response)
-    if not (wide or keys.asked):
+    if not keys.names_questions:
         if lengths.max() > 1:
             raise TwinnetError(
                 f"{keys.place}: with several questions, say which one each answer is to: "
@@ -100,10 +104,18 @@ def _as_sequences(
 
     asked = keys.asked or ASKED
     questions = list(dict.fromkeys(question for condition in conditions for question in condition.questions))
+    named = {cell_key(value) for value in rows.table[asked].values}
+    if not keys.asked and (
+        lacking := [question for question in questions if cell_key(question) not in named]
+    ):
+        raise TwinnetError(f'{keys.place}.response: no column fits "{keys.response}" for {listing(lacking)}')
+    wanted = len(questions)
     if keys.response == f"{{{ASKED}}}":  # each column is a question of some level, which the data may lack
         questions = list(dict.fromkeys([*questions, *rows.table[asked].values]))
     positions = [[c.questions.index(q) if q in c.questions else -1 for q in questions] for c in conditions]
     question = rows.table[asked].match(questions, what="question", required=True)
+    if unanswered := [questions[index] for index in np.setdiff1d(np.arange(wanted), question)]:
+        rows.absent.append(f"nobody answered {listing(unanswered, 'or')}")
     position = np.array(positions)[answers.condition, question]
     rows.keep(position >= 0, "to a question that their condition does not ask")
     answers, position = answers.take(position >= 0), position[position >= 0]
@@ -128,7 +140,7 @@ def _trials(rows: _Rows, source: Source, answers: Responses, position: Integers,
         if len(first) == len(trial):  # else a wide file repeats trials, and each row is a sequence
             return trial
     repeated = int(np.setdiff1d(np.arange(len(trial)), first)[0])
-    raise rows.table[keys.asked or STACKED].error(
+    raise rows.table[keys.asked or rows.response].error(
         repeated,
         "repeats a question for one participant in one condition. "
         "Keep one answer by where, or add a factor that tells the trials apart.",

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from fitting._assumed import Assumed, assumed, check_count, described
+from fitting._assumed import Assumed, assumed, described
 from fitting._fit import Fit, Values
-from fitting._fit_many import Run
+from fitting._fit_many import Run, check_count
 from fitting._nested import all_values
 from fitting._page import Block, Section
 from fitting._plot_plans import plot_recovered_parameters, plot_recovery
@@ -126,7 +126,6 @@ def recover(
     for count in participants or [0]:
         check_count("participants", count)
     check_count("repeats", repeats, least=2)
-    check_count("seed", run.seed, least=0)
     names = study.select(truth.hypothesis if isinstance(truth, Fit) else truth for truth in truths)
     problems = {name: study.compile(name) for name in study.hypotheses if name in [*names, *hypotheses]}
     for problem in problems.values():

@@ -5,22 +5,19 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from fitting._data_keys import ASKED
 from fitting._keys import at
 from fitting._settings import QUOTED_COLUMN, fill, quoted_columns
 from fitting._study_file import Hypothesis, Source
-from fitting._where import columns_in
 from twinnet import Table, TwinnetError, listing, read_table
 
-ASKED = "asked"
 STACKED = "response"
 
 
 def read_source(source: Source, hypotheses: Iterable[Hypothesis], data: Any) -> Table:
     """Return the table in a file or a data frame, with its columns renamed."""
     keys = source.data
-    with at(keys.place):
-        filtered = columns_in(keys.where) if keys.where else []
-    columns = [*source.factors, *keys.rename, keys.response, keys.participant, keys.asked, *filtered]
+    columns = [*source.factors, *keys.rename, keys.response, keys.participant, keys.asked, *keys.filtered]
     columns += _asks(source, hypotheses) if keys.response == f"{{{ASKED}}}" else []
     columns += source.factors.get(keys.response.strip("{}"), ())
     table = read_table(data, [column for column in columns if column and "{" not in column], keys.sheet)
@@ -35,7 +32,10 @@ def long_form(table: Table, source: Source, hypotheses: Iterable[Hypothesis]) ->
     with at(f"{source.data.place}.response"):
         if not parts:
             return table, table[pattern].name
-        named = [name for name in [*source.factors, source.data.participant] if name and name not in parts]
+        if len(set(parts)) < len(parts):
+            raise TwinnetError(f'two parts of "{pattern}" have one name')
+        filtered = [name for name in source.data.filtered if name in table]
+        named = [n for n in [*source.factors, source.data.participant, *filtered] if n and n not in parts]
         used = {table[name].name for name in named}
         others = [name for name in table.columns if name not in used]
         bare = literals == ["", ""]
@@ -49,7 +49,8 @@ def long_form(table: Table, source: Source, hypotheses: Iterable[Hypothesis]) ->
             found = {name: dict(zip(parts, m.groups(), strict=True)) for name, m in matches.items() if m}
         if not found:
             raise TwinnetError(f'no column of {table.name} fits "{pattern}": it has {listing(table.columns)}')
-        return table.stack(found, into=STACKED), STACKED
+        into = f"({STACKED})" if STACKED in table or STACKED in parts else STACKED
+        return table.stack(found, into), into
 
 
 def _asks(source: Source, hypotheses: Iterable[Hypothesis]) -> list[str]:

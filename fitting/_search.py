@@ -11,7 +11,6 @@ from threadpoolctl import ThreadpoolController
 
 from fitting._problem import Problem
 from fitting._responses import Floats
-from twinnet import TwinnetError
 
 AGREEING = 3
 ROUND = 4
@@ -72,8 +71,6 @@ def search(
     A random start wins a tie with a warm one, which would carry what other data say into a flat direction.
     """
     space = surface.problem.space
-    if seed < 0:
-        raise TwinnetError(f"the seed must be 0 or more, not {seed}")
     rng = np.random.default_rng(seed)
     starts, drawn = [space.coordinates(vector) for vector in warm], 0
     optima: list[Optimum] = []

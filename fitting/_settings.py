@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 
 from fitting._keys import key_of
-from twinnet import cell_number
+from twinnet import TwinnetError, cell_number, formula_names
 
 QUOTED_COLUMN = re.compile(r"\{\s*([^{}]*[^{}\s])\s*\}")
 
@@ -107,18 +107,31 @@ def quoted_columns(value: Any) -> list[str]:
     return [column for item in inner for column in quoted_columns(item)]
 
 
-def fill(value: Any, cells: Mapping[str, str]) -> Any:
+def fill(value: Any, cells: Mapping[str, str], formula: bool = False) -> Any:
     """Return a setting's value with each quoted column replaced by its cell."""
     if isinstance(value, str):
-        return QUOTED_COLUMN.sub(lambda quote: cells[quote[1]], value)
+        put = _operand if formula and not QUOTED_COLUMN.fullmatch(value.strip()) else str
+        return QUOTED_COLUMN.sub(lambda quote: put(cells[quote[1]]), value)
     if isinstance(value, dict):
-        return {key: _as_number(item, fill(item, cells)) for key, item in value.items()}
-    return tuple(fill(item, cells) for item in value) if isinstance(value, tuple) else value
+        return {key: _as_number(item, fill(item, cells, formula)) for key, item in value.items()}
+    return tuple(fill(item, cells, formula) for item in value) if isinstance(value, tuple) else value
 
 
 def filled(settings: Settings, cells: Mapping[str, str]) -> Settings:
     """Return the settings for one condition's cells."""
-    return msgspec.structs.replace(settings, **{k: fill(v, cells) for k, v in settings.said().items()})
+    said = {key: fill(value, cells, key in ("set", "predict")) for key, value in settings.said().items()}
+    return msgspec.structs.replace(settings, **said)
+
+
+def _operand(cell: str) -> str:
+    """Return a cell in brackets if it is arithmetic itself: "{x}^2" is the square of -1, and of 1/2."""
+    if not re.search(r"[-+*/^]", cell):
+        return cell
+    try:
+        formula_names(cell, "")
+    except TwinnetError:
+        return cell
+    return f"({cell})"
 
 
 def _as_number(written: Any, value: Any) -> Any:

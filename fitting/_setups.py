@@ -1,5 +1,6 @@
 """A hypothesis in each condition: its settings, its model, and the parameters that it uses."""
 
+import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,7 @@ from fitting._keys import at
 from fitting._models import Models
 from fitting._objectives import OBJECTIVES
 from fitting._parameters import KNOWN, Parameter
-from fitting._predict import PROBABILITY, parameters_read
+from fitting._predict import NEEDS, PROBABILITY, parameters_read, settings_unread
 from fitting._settings import Settings
 from fitting._study_file import Hypothesis, Source
 from fitting._ties import names_in, reached
@@ -67,11 +68,12 @@ def free_parameters(
         available |= {name: KNOWN.get(name, Parameter(name)) for name in setup.open}
         for parameter in setup.cell.kind.always_free:
             if parameter.name in setup.open:
-                with at(hypothesis.freed_at.get(parameter.name, "")):
-                    bounded = parameter.within(hypothesis.free.get(parameter.name), known=True)
                 own = setup.cell.own(parameter.name)
+                written = own if own in hypothesis.free else parameter.name
+                with at(hypothesis.freed_at.get(written, "")):
+                    bounded = parameter.within(hypothesis.free.get(written), known=True)
                 available[parameter.name], maps[own] = bounded, replace(bounded, name=own)
-    mapped = {name.partition("[")[0] for name in maps}
+    mapped = {*maps, *(name.partition("[")[0] for name in maps)}
     usable = dict.fromkeys([*(name for setup in setups for name in setup.open), *maps])
     parameters = []
     for name in [*(n for n in hypothesis.free if n not in mapped), *maps] if names is None else names:
@@ -83,6 +85,20 @@ def free_parameters(
                 parameter = _bounded(parameter, hypothesis, setups)
         parameters.append(parameter)
     return tuple(parameters)
+
+
+def warn_of_idle_settings(setups: Iterable[Setup]) -> None:
+    """Warn of a setting that no prediction reads, wherever it applies."""
+    read: dict[tuple[str, str], bool] = {}
+    for settings in (setup.settings for setup in setups):
+        idle = settings_unread(settings)
+        for key, needs in NEEDS.items():
+            if getattr(settings, key) is not None:
+                where = settings.place(key), needs
+                read[where] = read.get(where, False) or key not in idle
+    for (place, needs), used in read.items():
+        if not used:
+            warnings.warn(f"{place} has no effect: it applies only where predict has {needs}.", stacklevel=2)
 
 
 def check_names(studied: Sequence[tuple[Hypothesis, Sequence[Setup]]]) -> None:

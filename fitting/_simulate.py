@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from fitting._assumed import assumed, check_count, described
+from fitting._assumed import assumed, described
 from fitting._fit import Fit, Values, evaluated, surface_of
+from fitting._fit_many import check_count
 from fitting._page import Section
 from fitting._plot_predictions import plot_predictions, predictions_table
 from fitting._write_trials import written

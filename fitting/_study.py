@@ -25,6 +25,7 @@ from fitting._responses import NO_RESPONSES, Floats, Responses
 from fitting._search import Surface
 from fitting._simulate import Simulation, simulate
 from fitting._sweep import sweep
+from twinnet import one_or_many
 
 Names = str | Iterable[str] | None
 
@@ -140,7 +141,7 @@ class Study(CompiledStudy):
         ]
         surface = self._surface(name, (*others, parameter))
         fit = (fit or self.fit(name, seed, starts, **running)) if others else None
-        return sweep(surface, list(values), fit, refit, Run(self.identity, seed, starts, running))
+        return sweep(surface, one_or_many(values), fit, refit, Run(self.identity, seed, starts, running))
 
     def simulate(
         self, hypothesis: str | Fit, /, participants: int = 40, seed: int = 0, **values: float
@@ -170,8 +171,9 @@ class Study(CompiledStudy):
         """Return the hypotheses' fits to samples simulated from each of `truths`: by default, from each."""
         names, run = self.select(hypotheses), Run(self.identity, seed, starts, running)
         sources = [truths] if isinstance(truths, str | Fit) else list(truths or names)
-        sizes = list(participants) if isinstance(participants, Iterable) else [participants]
-        return recover(self, sources, names, sizes, repeats, parameters or {}, criterion, run)
+        return recover(
+            self, sources, names, one_or_many(participants), repeats, parameters or {}, criterion, run
+        )
 
     def bootstrap(
         self,
@@ -216,16 +218,16 @@ class Study(CompiledStudy):
         write_report(path, self, self.comparison(cv, hypotheses, seed, starts, **running))
 
     @cached_property
-    def _surfaces(self) -> dict[object, Surface]:
+    def _surfaces(self) -> dict[Problem, Surface]:
         return {}
 
     def _surface(
         self, hypothesis: str, free: tuple[str, ...] | None = None, engine: str = "compiled"
     ) -> Surface:
-        if (key := (hypothesis, free, engine)) not in self._surfaces:
-            responses = self.responses
-            self._surfaces[key] = surface_of(self.compile(hypothesis, free, engine), responses)
-        return self._surfaces[key]
+        responses, problem = self.responses, self.compile(hypothesis, free, engine)
+        if problem not in self._surfaces:
+            self._surfaces[problem] = surface_of(problem, responses)
+        return self._surfaces[problem]
 
     def _at(self, hypothesis: str | Fit, values: Mapping[str, float]) -> tuple[Problem, Floats]:
         """Return the problem and vector for a fit, for values, or for a fit with some values changed."""

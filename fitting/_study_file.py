@@ -104,6 +104,8 @@ def _ready() -> dict[str, Path]:
 
 
 def _find(study: str | PathLike[str], folder: Path) -> Path:
+    if not isinstance(study, str | PathLike):
+        raise TwinnetError(f"a study is a path or the name of a ready study, not a {type(study).__name__}")
     path = folder / study
     if os.path.isfile(path):
         return path
@@ -166,7 +168,12 @@ def _hypotheses(top: Mapping[str, Any], path: Path) -> dict[str, Hypothesis]:
             f"{path.name} has {count:,} hypotheses with its variants; the limit is {MOST_HYPOTHESES:,}. "
             "Split it into several studies."
         )
-    return {(joined := _joined(layers)).name: joined for layers in itertools.product(*groups)}
+    crossed = {(joined := _joined(layers)).name: joined for layers in itertools.product(*groups)}
+    if len(crossed) < count:
+        raise TwinnetError(
+            f'{path.name}: two hypotheses get one name from their variants. Leave out the "/".'
+        )
+    return crossed
 
 
 def _group(tables: Mapping[str, Any], key: str, path: Path) -> list[Hypothesis]:

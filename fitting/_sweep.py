@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fitting._fit import QUICK, Fit, effort_of, fit_surface
+from fitting._fit import QUICK, Fit, fit_surface
 from fitting._fit_many import Run
 from fitting._parameters import LINEAR, Parameter
 from fitting._search import Effort, Surface
@@ -27,14 +27,15 @@ def sweep(surface: Surface, points: Sequence[float], fit: Fit | None, refit: boo
     for value in points:
         check_value(name, value)
     points = [float(value) for value in points]
-    work = partial(_measures, surface, fit, effort_of(run.starts, QUICK) if fit and refit else None, run.seed)
+    work = partial(_measures, surface, fit, run.effort(QUICK) if fit and refit else None, run.seed)
     results = run.each(work, points, f"Sweeping {name} of {problem.hypothesis}", refit)
     if reasons := [result for result in results if isinstance(result, str)]:
         if len(reasons) == len(results):
             raise TwinnetError(reasons[0])
         warnings.warn(f"no fit at {len(reasons)} of the values of {name}: {reasons[0]}", stacklevel=3)
     rows: list[dict[str, float]] = [{} if isinstance(result, str) else result for result in results]
-    return pd.DataFrame({name: value} | row for value, row in zip(points, rows, strict=True))
+    column = f"parameter.{name}" if any(name in row for row in rows) else name
+    return pd.DataFrame({column: value} | row for value, row in zip(points, rows, strict=True))
 
 
 def _measures(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from graphlib import CycleError, TopologicalSorter
 
 from fitting._settings import Settings
@@ -45,7 +45,8 @@ def resolve(
     for name in reached(names, settings):
         value = values.get(name, settings.set.get(name, defaults.get(name)))
         if isinstance(value, str):
-            known[name] = circuit.formula(value, known, where=settings.place(f"set.{name}"))
+            tied = circuit.formula(value, known, where=settings.place(f"set.{name}"))
+            known[name] = tied.possible(partial(_not_positive, name)) if name in POSITIVE else tied
         elif value is not None:
             if not isinstance(value, Quantity):
                 check_value(name, value)
@@ -64,4 +65,8 @@ def check_value(name: str, value: float) -> None:
     if not finite:
         raise TwinnetError(f"{name} must be one finite number, not {value!r:.60}")
     if value <= 0 and name.partition("[")[0] in POSITIVE:
-        raise TwinnetError(f"{name} must be above 0, not {value:g}")
+        raise _not_positive(name, 0, value, None)
+
+
+def _not_positive(name: str, _: int, value: float, __: object) -> TwinnetError:
+    return TwinnetError(f"{name} must be above 0, not {value:g}")

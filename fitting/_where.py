@@ -1,6 +1,7 @@
 """The rows that a `where` condition keeps."""
 
 import operator
+from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
@@ -19,7 +20,28 @@ _FUNCTIONS = {"min": np.minimum, "max": np.maximum}
 
 def columns_in(where: str) -> list[str]:
     """Return the columns that a condition names."""
-    return _names(parse(where, "where"))
+    return [name for _, _, name in nodes(parse(where, "where"), "name")]
+
+
+def nodes(tree: Any, *kinds: str) -> Iterator[Tree]:
+    """Yield the outermost parts of a syntax tree that are of these kinds."""
+    if isinstance(tree, tuple) and tree[0] in kinds:
+        yield tree
+    elif isinstance(tree, tuple | list):
+        for part in tree:
+            yield from nodes(part, *kinds)
+
+
+def never_found(table: Table, where: str) -> list[str]:
+    """Return a remark on each text that a column is compared with and never holds: it may be misspelt."""
+    remarks = []
+    for comparison in nodes(parse(where, "where"), "==", "!="):
+        sides = {side[0]: side for side in comparison[2:]}
+        if sides.keys() == {"name", "text"} and not is_missing(text := sides["text"][2]):
+            column = table[sides["name"][2]]
+            if cell_key(text) not in map(cell_key, column.values):
+                remarks.append(f"where names '{text}', which is nowhere in column {column.name}")
+    return remarks
 
 
 def rows_where(table: Table, where: str) -> Mask:
@@ -28,12 +50,6 @@ def rows_where(table: Table, where: str) -> Mask:
         table[name]
     with np.errstate(all="ignore"):
         return _holds(parse(where, "where"), table)
-
-
-def _names(tree: Any) -> list[str]:
-    if not isinstance(tree, tuple | list):
-        return []
-    return [tree[2]] if tree[0] == "name" else [name for part in tree for name in _names(part)]
 
 
 def _holds(tree: Tree, table: Table) -> Mask:
@@ -76,7 +92,8 @@ def _numbers(tree: Tree, table: Table) -> NDArray[np.float64]:
         total = np.full(len(table), float(kind == "*"))
         for sign, term in tree[2]:
             total = _ARITHMETIC[sign](total, _numbers(term, table))
-        return total
+        distinct, codes = np.unique(total, return_inverse=True)
+        return np.array([float(f"{number:.15g}") for number in distinct])[codes]  # 0.1 + 0.2 is 0.3
     if kind == "call" and tree[2] in _FUNCTIONS:
         return reduce(_FUNCTIONS[tree[2]], [_numbers(argument, table) for argument in tree[3]])
     if kind == "text":

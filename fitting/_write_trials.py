@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitting._data_keys import DataKeys
-from fitting._reshape import ASKED, STACKED
+from fitting._data_keys import ASKED, DataKeys
+from fitting._reshape import STACKED
 from fitting._responses import Condition, Responses
 from fitting._settings import fill, quoted_columns
-from fitting._where import columns_in, rows_where
+from fitting._where import columns_in, nodes, rows_where
 from twinnet import TwinnetError, cell_key, cell_number, listing, parse, read_table
 
 MOST_TRIED = 1000  # combinations of values for the columns that only `where` reads
@@ -41,7 +41,7 @@ def written(keys: DataKeys, conditions: Sequence[Condition], responses: Response
             block[fill(keys.response, levels)] = cells
             samples.append(levels | {STACKED if parts else keys.response: cells[0]})
     frame = pd.concat(map(pd.DataFrame, blocks.values()), ignore_index=True)
-    filtered = {cell_key(column) for column in columns_in(keys.where)} if keys.where else set()
+    filtered = {cell_key(column) for column in keys.filtered}
     if keys.participant and keys.participant not in conditions[0].levels:
         frame = frame.sort_values(keys.participant, kind="stable", ignore_index=True)
         if cell_key(keys.participant) not in filtered:
@@ -103,7 +103,7 @@ def _worth_trying(tree: Any, wanted: bool = True) -> Iterator[tuple[str, list[st
     elif kind == "!":
         yield from _worth_trying(tree[2], not wanted)
     else:
-        leaves = list(_leaves(tree))
+        leaves = [(leaf, text) for leaf, _, text in nodes(tree, "name", "number", "text")]
         values = [text for leaf, text in leaves if leaf == "text"]
         for number in (float(text) for leaf, text in leaves if leaf == "number"):
             steps = (0, 1, -1, 0.01, -0.01)
@@ -112,11 +112,3 @@ def _worth_trying(tree: Any, wanted: bool = True) -> Iterator[tuple[str, list[st
         if not wanted or kind == "!=":
             values.reverse()
         yield from ((name, values) for leaf, name in leaves if leaf == "name")
-
-
-def _leaves(tree: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(tree, tuple) and tree[0] in ("name", "number", "text"):
-        yield tree[0], tree[2]
-    elif isinstance(tree, tuple | list):
-        for part in tree:
-            yield from _leaves(part)

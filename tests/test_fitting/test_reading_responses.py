@@ -181,3 +181,74 @@ def test_without_data_a_study_has_every_condition_and_says_why_it_cannot_fit(tmp
 def test_a_bare_pattern_reads_the_columns_that_its_factor_lists(tmp_path):
     text = RATINGS + 'response = "{urn}"\n[factors.urn]\nlow = {}\nhigh = {}'
     assert study(tmp_path, text, {"age": [31], "High": [2], "low": [7]}).responses.value.tolist() == [7, 2]
+
+
+SEQUENCE = """
+model = "firing-squad"
+ask = ["A", "C"]
+hypotheses.h.set = { tau = 1, keep = 0 }
+[data]
+codes = { yes = 1, no = 0 }
+"""
+
+
+def test_a_question_with_no_column_is_refused_and_one_with_no_answer_is_named(tmp_path):
+    text = SEQUENCE + 'response = "said_{asked}"'
+    with pytest.raises(TwinnetError, match=r"no column fits .* for C"):
+        study(tmp_path, text, {"said_A": [1, 0], "sad_C": [1, 1]})
+    empty = study(tmp_path, text, {"said_A": [1, 0], "said_C": [None, None]})
+    assert empty.parts[0].account.absent == ("nobody answered C",)
+
+
+def test_a_level_or_a_filters_text_that_the_data_lack_is_named(tmp_path):
+    text = RATINGS + 'response = "r_{urn}"\nwhere = "check != \'fail\'"\n[factors.urn]\nlow = {}\nmid = {}'
+    lines = study(tmp_path, text, {"r_low": [3, 4], "rmid": 5, "check": ["ok", "failed"]}).parts[0].account
+    assert "where names 'fail', which is nowhere in column check" in str(lines)
+    assert 'no response has "mid" for urn' in str(lines)
+    sound = study(tmp_path, text, {"r_low": [3, 4], "r_mid": 5, "check": ["ok", "FAIL"]})
+    assert sound.parts[0].account.absent == ()
+
+
+def test_one_hypothesis_is_not_scored_on_the_answers_to_anothers_question(tmp_path):
+    text = SEQUENCE.replace('ask = ["A", "C"]', 'hypotheses.other = { ask = "C", set.tau = 1 }')
+    text = text.replace("hypotheses.h.set", 'hypotheses.h.ask = "A"\nhypotheses.h.set')
+    with pytest.raises(TwinnetError, match="the hypotheses ask different questions"):
+        study(tmp_path, text, {"A": [1, 0], "C": [1, 1]})
+    two_readings = study(tmp_path, text + 'response = "said"', {"said": [1, 0]})
+    assert two_readings.nll("h") != two_readings.nll("other")
+
+
+def test_a_guessing_hypothesis_may_come_first_and_ask_nothing(tmp_path):
+    text = SEQUENCE.replace('ask = ["A", "C"]', 'hypotheses.guess = { predict = "0.5", set.tau = 1 }')
+    text = text.replace("hypotheses.h.set", 'hypotheses.h.ask = "A"\nhypotheses.h.set')
+    assert study(tmp_path, text, {"A": [1, 0, 1]}).nll("guess") == pytest.approx(3 * np.log(2))
+
+
+def test_a_wide_files_own_columns_survive_reshaping(tmp_path):
+    text = RATINGS + 'response = "{urn}"\nwhere = "age > 17"\n[factors.response]'
+    data = {"low": [1, 2, 3], "mid": [4, 5, 6], "age": [20, 30, 10], "response": ["slow", "slow", "fast"]}
+    table = study(tmp_path, text, data).predictions("cesm", slope=1, midpoint=0, sigma=1)
+    assert table[["condition", "observed"]].to_numpy().tolist() == [["slow, low", 1.5], ["slow, mid", 4.5]]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [("missing = [0.0]", "0.0 is also the code of no"), ('response = "{asked}_{asked}"', "have one name")],
+)
+def test_ambiguous_keys_are_refused(tmp_path, keys, message):
+    with pytest.raises(TwinnetError, match=message):
+        study(tmp_path, SEQUENCE + keys, {"A_A": [1, 0], "C_C": [1, 1]})
+
+
+def test_arithmetic_in_a_filter_is_decimal(tmp_path):
+    text = RATINGS + 'response = "y"\nwhere = "t + 0.2 <= 0.3"'
+    assert study(tmp_path, text, {"urn": "low", "y": [1, 2], "t": [0.1, 0.11]}).responses.value.tolist() == [
+        1
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:.*differ only in letter case")
+def test_participants_whose_names_differ_in_case_are_two(tmp_path):
+    loaded = study(tmp_path, SEQUENCE + 'participant = "id"', {"id": ["R_1a", "R_1A"], "A": 1, "C": 0})
+    assert loaded.parts[0].account.participants == 2
+    assert loaded.fit_by("ID").fits["group"].tolist() == ["R_1a", "R_1A"]

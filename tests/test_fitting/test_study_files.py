@@ -1,4 +1,5 @@
 import copy
+import pickle
 import random
 import re
 import tomllib
@@ -240,13 +241,14 @@ def fuzz(folder, seeds):
     return evaluated, len(seeds) - evaluated
 
 
+@pytest.mark.filterwarnings("ignore:.*has no effect")
 def test_a_mangled_study_raises_nothing_but_twinnet_errors(tmp_path):
     evaluated, refused = fuzz(tmp_path, range(600))
     assert evaluated > 30
     assert refused > 300
 
 
-def test_a_forecast_can_be_swept_but_not_fitted(tmp_path):
+def test_a_forecast_can_be_swept_and_fitted(tmp_path):
     worlds = pd.DataFrame({"low": [0.1, 0.9, 0], "mid": [0.2, 1, 0.5], "high": [0.9, 1, 0.3]})
     worlds.to_csv(tmp_path / "worlds.csv", index=False)
     text = f'{URNS}cause = "{{urn}}"\nforecast = "worlds.csv"\ndata = {{ response = "y", scale = [1, 9] }}\n'
@@ -257,8 +259,10 @@ def test_a_forecast_can_be_swept_but_not_fitted(tmp_path):
         twinnet.load("three-urns"), effect="win", given="low & mid & high", s=0.3, forecast=worlds
     )
     assert loaded.sweep("h", "s", [0.3])["r"].tolist() == pytest.approx([judged["cesm"].corr(data["y"])])
-    with pytest.raises(TwinnetError, match="Fix or sweep"):
-        loaded.fit("h")
+    fit, swept = loaded.fit("h", starts=4), loaded.sweep("h", "s", [s / 100 for s in range(100)])
+    assert fit.converged
+    assert fit.r >= swept["r"].max() - 1e-6
+    assert fit.parameters["s"] == pytest.approx(swept["s"][swept["r"].idxmax()], abs=0.011)
 
 
 def test_hypotheses_may_differ_in_a_networks_mechanism(tmp_path):
@@ -289,3 +293,72 @@ probability ( B | A ) {
     """
     loaded = study(tmp_path, text)
     assert scores(loaded, "one", tau=1) + scores(loaded, "other", tau=1) == pytest.approx([0.2, 0.2 / 0.8])
+
+
+def test_a_cell_is_one_operand_of_a_formula(tmp_path):
+    text = 'data = { response = "y", slider = [0, 1] }\n[hypotheses.h]\nobjective = "correlation"\n'
+    data = {"x": ["-0.5", "1/2", "1 - 0.5"], "y": [0.1, 0.2, 0.3]}
+    for formula in ('predict = "{x}^2"', 'predict = "p"\nset.p = "{x}^2"'):
+        assert scores(study(tmp_path, text + formula, data), "h") == [0.25] * 3
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("scale = [1, 9]", "sigma"), ("slider = [1, 9]", "sigma"), ("choice = { low = 1, mid = 2 }", "tau")],
+)
+def test_a_tie_cannot_make_noise_negative(tmp_path, kind, name):
+    text = f'{URNS}cause = "low"\ndata = {{ response = "y", {kind} }}\n'
+    text += f'hypotheses.h = {{ predict = "cesm", free = ["s"], set.{name} = "s - 2" }}'
+    with pytest.raises(TwinnetError, match=f"{name} must be above 0"):
+        study(tmp_path, text, {"y": [1, 2]}).fit("h")
+
+
+def test_a_setting_that_nothing_reads_gives_a_warning(tmp_path, recwarn):
+    text = f'{URNS}cause = "low"\nnormalize = "softmax"\ndata = {{ response = "y", scale = [1, 9] }}\n'
+    study(tmp_path, text + 'hypotheses = { h.predict = "cesm", other.ask = "win" }')
+    assert not recwarn
+    with pytest.warns(UserWarning, match="study.toml, normalize has no effect"):
+        study(tmp_path, text + 'hypotheses.other.ask = "win"')
+
+
+def test_one_included_studys_response_map_can_have_its_own_bounds(tmp_path):
+    text = 'include = ["one.toml", "two.toml"]\n'
+    text += 'hypotheses.h = { predict = "cesm", free = { "slope[two]" = [0, 2] } }'
+    for name in ("one.toml", "two.toml"):
+        (tmp_path / name).write_text(f'{URNS}cause = "low"\ndata = {{ response = "y", scale = [1, 9] }}')
+    slopes = [p for p in study(tmp_path, text).compile("h").parameters if p.name.startswith("slope")]
+    assert [(slope.low, slope.high) for slope in slopes] == [(-1000, 1000), (0, 2)]
+
+
+def test_variants_cannot_give_two_hypotheses_one_name(tmp_path):
+    with pytest.raises(TwinnetError, match="two hypotheses get one name"):
+        study(tmp_path, LAYERS + '"top/a" = {}\n[variants.v]\n"a/b" = {}\nb = {}')
+
+
+def test_a_folder_does_not_hide_a_ready_study_or_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("causal-selection-2", "three-urns"):
+        (tmp_path / name).mkdir()
+    assert len(fitting.load("causal-selection-2").conditions) == 5
+
+
+def test_a_fitted_study_can_be_pickled(tmp_path):
+    loaded = study(tmp_path, COINS, coins())
+    fit = loaded.fit("alike")
+    assert pickle.loads(pickle.dumps(loaded)).fit("alike") == fit
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"seed": None}, {"seed": 1.5}, {"starts": 2.5}, {"jobs": "2"}, {"n_jobs": 2}]
+)
+def test_a_wrong_argument_of_a_fit_is_named(tmp_path, arguments):
+    with pytest.raises(TwinnetError, match=next(iter(arguments))):
+        study(tmp_path, COINS, coins()).fit("alike", **arguments)
+
+
+def test_a_swept_parameter_may_share_a_measures_name(tmp_path):
+    loaded = study(tmp_path, COINS.replace('"p"', '"nll"'), coins())
+    assert loaded.sweep("alike", "nll", 0.5).iloc[0].to_dict() == {
+        "parameter.nll": 0.5,
+        "nll": loaded.nll("alike", nll=0.5),
+    }
