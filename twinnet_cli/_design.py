@@ -5,12 +5,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import twinnet
-from twinnet_cli._fit import DataOption
 from twinnet_cli._model_options import GivenOption, MechanismOption, SupposeOption, joined
 from twinnet_cli._options import Format, FormatOption, OutputOption, PlotOption, ReportOption, SeedOption
-from twinnet_cli._plan_options import AssumeOption, NoDataOption, assumed_values, load_study, save_plan
 from twinnet_cli._print_rows import note, print_rows, print_text
 from twinnet_cli._settings import read_settings
+from twinnet_cli._study_options import (
+    AssumeOption,
+    DataOption,
+    NoDataOption,
+    assumed_values,
+    load_to_plan,
+    notes,
+    on_screen,
+    save_plan,
+)
 
 if TYPE_CHECKING:
     from fitting import Search
@@ -87,17 +95,18 @@ def design(
             **search,
         )
     else:
-        study = load_study(source, data, no_data)
+        study = load_to_plan(source, data, no_data, output, report)
         designs = study.design(first, second, **search)
 
-    if format == Format.table and output is None:
+    if on_screen(format, output):
         print_rows(designs.table, format, title=designs.heading)
         print_text("\n")
         print_rows(designs.predictions, format)
     else:
         print_rows(designs.table.reset_index().merge(designs.predictions, on="design"), format, output)
-    for sentence in [*designs.assumptions, *(f"note: {sentence}" for sentence in designs.notes)]:
+    for sentence in designs.assumptions:
         note(sentence)
+    notes(designs.notes)
     save_plan(designs, plot, report, study, seed, models)
 
 

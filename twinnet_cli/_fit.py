@@ -1,5 +1,6 @@
 """`twinnet fit`: fit a study's hypotheses to its data, and compare them."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,15 +18,27 @@ from twinnet_cli._options import (
     SeedOption,
     SetOption,
 )
-from twinnet_cli._plan_options import CriterionOption, ResumeOption, SchedulerOption, save_plan
 from twinnet_cli._print_rows import note, print_rows, print_text
-from twinnet_cli._repeated_fits import print_groups, print_intervals
 from twinnet_cli._settings import read_settings
+from twinnet_cli._study_options import (
+    CriterionOption,
+    DataOption,
+    HypothesesOption,
+    ResumeOption,
+    SchedulerOption,
+    StartsOption,
+    StudyArgument,
+    account_for,
+    notes,
+    on_screen,
+    save_plan,
+)
 
 if TYPE_CHECKING:
-    from fitting import Comparison, Study
+    from fitting import Bootstrap, Comparison, GroupFits, Study
 
 MOST_TESTS_SHOWN = 20
+_NOT_VALIDATED = 'the objective "correlation" is not cross-validated'
 
 
 class Table(StrEnum):
@@ -36,24 +49,6 @@ class Table(StrEnum):
     chance = "chance"
     predictions = "predictions"
     patterns = "patterns"
-
-
-StudyArgument = Annotated[
-    str, typer.Argument(metavar="STUDY", help="A study file, or the name of a ready study.")
-]
-DataOption = Annotated[
-    Path | None, typer.Option("--data", metavar="FILE", help="Use these data, not the study's own.")
-]
-HypothesesOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--hypothesis", metavar="NAME", help="Take only this hypothesis, with its variants. Repeat for more."
-    ),
-]
-StartsOption = Annotated[
-    int | None,
-    typer.Option(min=1, metavar="N", help="Random starts for each fit; by default, until three agree."),
-]
 
 
 def fit(
@@ -97,14 +92,13 @@ def fit(
         )
     loaded = fitting.load(study, data, parameters=chosen.fixed)
     names = loaded.select(hypotheses)
-    for part in loaded.parts:
-        note(str(part.account))
+    account_for(loaded, output, report)
     running: dict[str, Any] = {"seed": seed, "jobs": jobs, "scheduler": scheduler, "resume": resume}
     search: dict[str, Any] = running | {"starts": starts}
 
     if by:
         groups = loaded.fit_by(by, names, criterion, **search)
-        print_groups(groups, format, output)
+        _print_groups(groups, format, output)
         save_plan(groups, plot, report, loaded, seed)
         return
 
@@ -125,15 +119,16 @@ def fit(
     fits = list(comparison.fits.values())
     free = [each for each in fits if each.k] or fits
     bootstraps = [loaded.bootstrap(each, bootstrap, level, **running) for each in free] if bootstrap else []
-    if table is None and format == Format.table and output is None:
+    if table is None and on_screen(format, output):
         _print_summary(comparison)
     elif not bootstraps:
         print_rows(_table(loaded, comparison, table or Table.comparison), format, output)
     if bootstraps:
-        print_intervals(bootstraps, format, output)
+        _print_intervals(bootstraps, format, output)
     for name in names:
-        for sentence in comparison.notes(name):
-            note(f"note: {name}: {sentence}")
+        notes(comparison.notes(name), name)
+    if cv and not comparison.folds:
+        notes([_NOT_VALIDATED])
     if plot:
         figure = fitting.plot_bootstraps(bootstraps) if bootstraps else fitting.plot_predictions(loaded, fits)
         twinnet.save_figure(figure, plot)
@@ -162,7 +157,7 @@ def _table(study: "Study", comparison: "Comparison", table: Table) -> Any:
         case Table.chance:
             return study.chance()
         case Table.folds if not comparison.folds:
-            raise twinnet.TwinnetError('the objective "correlation" is not cross-validated')
+            raise twinnet.TwinnetError(_NOT_VALIDATED)
         case Table.folds:
             return fitting.stacked(comparison.folds)
     rows = study.predictions if table == Table.predictions else study.patterns
@@ -179,3 +174,28 @@ def _print_summary(comparison: "Comparison") -> None:
     elif len(tests):
         print_text("\n")
         print_rows(tests, Format.table)
+
+
+def _print_intervals(bootstraps: Sequence["Bootstrap"], format: Format, output: Path | None) -> None:
+    """Print a table of intervals for each hypothesis; in a file, or as CSV or JSON, all as one."""
+    import fitting
+
+    if on_screen(format, output):
+        for each in bootstraps:
+            print_text("\n")
+            print_rows(each.table, format, title=each.heading)
+    else:
+        print_rows(fitting.stacked({each.fit.hypothesis: each.table for each in bootstraps}), format, output)
+    for each in bootstraps:
+        notes(each.notes, each.fit.hypothesis)
+
+
+def _print_groups(groups: "GroupFits", format: Format, output: Path | None) -> None:
+    """Print each group's fits; on the screen, without their notes and then the counts of winners."""
+    if on_screen(format, output):
+        print_rows(groups.fits.drop(columns="notes"), format)
+        print_text("\n")
+        print_rows(groups.counts, format, title=groups.heading)
+    else:
+        print_rows(groups.fits, format, output)
+    notes(groups.notes)

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 import twinnet
-from twinnet_cli._fit import DataOption, HypothesesOption, StartsOption, StudyArgument
 from twinnet_cli._options import (
     Format,
     FormatOption,
@@ -16,17 +15,23 @@ from twinnet_cli._options import (
     ReportOption,
     SeedOption,
 )
-from twinnet_cli._plan_options import (
+from twinnet_cli._print_rows import note, print_rows, print_text
+from twinnet_cli._study_options import (
     AssumeOption,
     CriterionOption,
+    DataOption,
+    HypothesesOption,
     NoDataOption,
     ResumeOption,
     SchedulerOption,
+    StartsOption,
+    StudyArgument,
     assumed_values,
-    load_study,
+    load_to_plan,
+    notes,
+    on_screen,
     save_plan,
 )
-from twinnet_cli._print_rows import note, print_rows, print_text
 
 
 class Table(StrEnum):
@@ -76,7 +81,7 @@ def recover(
     """
     sizes = [_count(text) for listed in participants or ["40"] for text in listed.split(",")]
     values = assumed_values(settings)
-    loaded = load_study(study, data, no_data)
+    loaded = load_to_plan(study, data, no_data, output, report)
     recovery = loaded.recover(
         truths,
         hypotheses,
@@ -96,11 +101,10 @@ def recover(
     print_rows(
         getattr(recovery, shown), format, output, recovery.heading if shown == Table.confusion else None
     )
-    if table is None and format == Format.table and output is None and len(recovery.parameters):
+    if table is None and on_screen(format, output) and len(recovery.parameters):
         print_text("\n")
         print_rows(recovery.parameters, format, title="Estimates under the true hypothesis")
-    for sentence in recovery.notes:
-        note(f"note: {sentence}")
+    notes(recovery.notes)
     save_plan(recovery, plot, report, loaded, seed)
 
 

@@ -17,6 +17,7 @@ from twinnet_cli._options import (
     SeedOption,
 )
 from twinnet_cli._print_rows import note, print_rows, print_text, visible
+from twinnet_cli._study_options import on_screen
 
 
 def reproduce(
@@ -47,7 +48,7 @@ def reproduce(
     plots = [result.plot for result in reproduction.results.values() if result.plot]
     if plot and not plots:
         raise twinnet.TwinnetError(f"{name}: there is no figure to draw among these tables.")
-    if format != Format.table or output:
+    if not on_screen(format, output):
         print_rows(reproduction.table, format, output)
     else:
         for title, result in reproduction.results.items():

@@ -5,10 +5,17 @@ from typing import Annotated
 import typer
 
 import twinnet
-from twinnet_cli._fit import DataOption, StudyArgument
 from twinnet_cli._options import Format, FormatOption, OutputOption, PlotOption, ReportOption, SeedOption
-from twinnet_cli._plan_options import AssumeOption, NoDataOption, assumed_values, load_study, save_plan
 from twinnet_cli._print_rows import note, print_rows
+from twinnet_cli._study_options import (
+    AssumeOption,
+    DataOption,
+    NoDataOption,
+    StudyArgument,
+    assumed_values,
+    load_to_plan,
+    save_plan,
+)
 
 
 def simulate(
@@ -38,7 +45,7 @@ def simulate(
         --set s=0.9 --set tau=0.3 --set keep=0.6 -o simulated.csv
     """
     values = assumed_values(settings)
-    loaded = load_study(study, data, no_data)
+    loaded = load_to_plan(study, data, no_data, output, report)
     name, *others = names = loaded.select(hypothesis)
     if others:
         raise twinnet.TwinnetError(f"name one with --hypothesis: {twinnet.listing(names, 'or')}")

@@ -75,3 +75,27 @@ def test_a_mistake_exits_2_with_its_cause(arguments, message):
     result = run("fit", *arguments)
     assert (result.code, result.out) == (2, "")
     assert message in result.err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [("fit", "-o"), ("fit", "--report"), ("simulate", "--hypothesis", "alike", "-o"), ("recover", "-o")],
+)
+def test_no_result_is_written_over_the_data(path, command):
+    data = path.with_name("coins.csv")
+    before = data.read_bytes()
+    refused = run(command[0], path, *command[1:], data)
+    assert (refused.code, data.read_bytes()) == (2, before)
+    assert "holds the study's data" in refused.err
+
+
+def test_a_plan_says_what_data_it_read_or_why_it_has_none(path):
+    simulate = ("simulate", path, "--hypothesis", "alike", "--set", "p=0.5")
+    assert "read 80 rows" in run(*simulate).err
+    path.with_name("coins.csv").unlink()
+    assert "going on without data" in run(*simulate).err
+    assert "without data" not in run(*simulate, "--no-data").err
+
+
+def test_a_note_says_when_nothing_can_be_cross_validated():
+    assert "not cross-validated" in run("fit", "causal-selection-2", "--cv").err

@@ -1,17 +1,36 @@
-"""The options of the commands that plan a study or repeat fits, and how their results are saved."""
+"""What the commands on a study share: their options, loading it, and saving their results."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import twinnet
+from twinnet_cli._options import Format
+from twinnet_cli._print_rows import note
 from twinnet_cli._settings import read_settings
 
 if TYPE_CHECKING:
     from fitting import Designs, GroupFits, Recovery, Simulation, Study
 
+StudyArgument = Annotated[
+    str, typer.Argument(metavar="STUDY", help="A study file, or the name of a ready study.")
+]
+DataOption = Annotated[
+    Path | None, typer.Option("--data", metavar="FILE", help="Use these data, not the study's own.")
+]
+HypothesesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--hypothesis", metavar="NAME", help="Take only this hypothesis, with its variants. Repeat for more."
+    ),
+]
+StartsOption = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Random starts for each fit; by default, until three agree."),
+]
 AssumeOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -47,13 +66,37 @@ def assumed_values(settings: list[str] | None) -> dict[str, float]:
     return chosen.fixed
 
 
-def load_study(study: str, data: Path | None, no_data: bool) -> "Study":
+def account_for(study: "Study", *outputs: Path | None) -> None:
+    """Say what was read of the study's data, and refuse to write over them."""
+    for part in study.parts:
+        note(str(part.account))
+        for path in outputs:
+            if path and os.path.isfile(path) and os.path.isfile(part.source) and path.samefile(part.source):
+                raise twinnet.TwinnetError(f"{path} holds the study's data. Write to another file.")
+
+
+def load_to_plan(study: str, data: Path | None, no_data: bool, *outputs: Path | None) -> "Study":
     """Return the study with its own data, with other data, or with none."""
     import fitting
 
     if data and no_data:
         raise twinnet.TwinnetError("give --data or --no-data, not both")
-    return fitting.load(study, False if no_data else data)
+    loaded = fitting.load(study, False if no_data else data)
+    if loaded.has_data:
+        account_for(loaded, *outputs)
+    elif not no_data:
+        notes(f"going on without data: {part.absent}" for part in loaded.parts if part.source and part.absent)
+    return loaded
+
+
+def on_screen(format: Format, output: Path | None) -> bool:
+    """Return whether the results are for reading, and so may be several tables."""
+    return format == Format.table and output is None
+
+
+def notes(sentences: Iterable[str], about: str = "") -> None:
+    for sentence in sentences:
+        note(f"note: {about}: {sentence}" if about else f"note: {sentence}")
 
 
 def save_plan(
