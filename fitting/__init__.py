@@ -7,7 +7,6 @@ from fitting._copy_study import copy_study
 from fitting._datasets import Dataset, dataset, datasets
 from fitting._design import Designs, Search, design
 from fitting._fit import Fit
-from fitting._load import load
 from fitting._page import Section
 from fitting._plot_fits import plot_comparison, plot_sweeps
 from fitting._plot_predictions import plot_predictions, predictions_table
@@ -16,7 +15,7 @@ from fitting._recover import Recovery
 from fitting._report import write_report
 from fitting._reproduce import Reproduction, reproduce
 from fitting._simulate import Simulation
-from fitting._study import Study
+from fitting._study import Study, load
 from fitting._study_file import ready_studies
 
 __all__ = [

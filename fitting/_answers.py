@@ -93,6 +93,8 @@ def sequences(answers: Floats, trial: Integers, later: Integers, lengths: Intege
 
 def reordered(distribution: Quantity, asked: tuple[str, ...], questions: tuple[str, ...]) -> Quantity:
     """Return a distribution over patterns in the order `asked`, as one in the order of `questions`."""
+    if len(questions) < 2:
+        return distribution
     patterns = np.arange(len(distribution)).reshape((2,) * len(asked))
     return distribution[patterns.transpose([asked.index(question) for question in questions]).ravel()]
 

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from fitting._fit import Fit, refit
 from fitting._fit_many import Run, check_count
 from fitting._page import Block, Section
-from fitting._plot_plans import plot_bootstrap
+from fitting._plot_plans import plot_resamples
 from fitting._problem import Problem
 from fitting._responses import Integers, Responses
 from fitting._winners import unconverged
@@ -84,7 +84,7 @@ class Bootstrap:
 
 def plot_bootstraps(bootstraps: Sequence[Bootstrap]) -> "Figure":
     """Return the histograms of several hypotheses' resampled estimates, one under another."""
-    return plot_bootstrap({each.fit.hypothesis: (each.estimates, each.table) for each in bootstraps})
+    return plot_resamples({each.fit.hypothesis: (each.estimates, each.table) for each in bootstraps})
 
 
 def bootstrap(
@@ -136,4 +136,4 @@ def _refitted(
 ) -> list[Any]:
     rng = np.random.default_rng([seed, resample])
     again = refit(problem, resampled(responses, pools, rng), fit, seed=int(rng.integers(2**32)))
-    return [again.parameters | again.coefficients, again.converged]
+    return [again.estimates, again.converged]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import pandas as pd
 from scipy.special import chdtrc
 
-from fitting._cell import Cell
 from fitting._fit import Fit, surface_of
 from fitting._fit_many import Run, fit_folds, fit_together
+from fitting._kind import Cell
 from fitting._nested import Nesting, nestings
 from fitting._objectives import OBJECTIVES
 from fitting._problem import Problem
@@ -38,9 +38,7 @@ class Comparison:
         """A row for each hypothesis."""
         rows = [self._measures(name) for name in self.fits]
         table = pd.DataFrame(rows, index=pd.Index(self.fits, name="hypothesis"))
-        table["parameters"] = pd.Series(
-            {n: fit.parameters | fit.coefficients for n, fit in self.fits.items()}
-        )
+        table["parameters"] = pd.Series({n: fit.estimates for n, fit in self.fits.items()})
         table["notes"] = [" ".join(self.notes(name)) for name in self.fits]
         return table
 

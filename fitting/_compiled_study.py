@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from fitting._cell import Cell
+from fitting._kind import Cell
 from fitting._models import Models
 from fitting._objectives import OBJECTIVES
 from fitting._parts import joined_conditions, joined_responses, read_parts

@@ -152,12 +152,7 @@ def _distributions(
     for side in situation.sides:
         traced = trace_condition(circuit, side.settings, side.model, kind, {**side.values, **inputs})
         assert traced.distribution is not None
-        in_sequence = len(questions) > 1
-        distributions.append(
-            reordered(traced.distribution, side.settings.ask, questions)
-            if in_sequence
-            else traced.distribution
-        )
+        distributions.append(reordered(traced.distribution, side.settings.ask, questions))
     if not isinstance(kind, Slider):
         return kind.outcomes(Condition("", 0, {}, questions)), distributions
     edges = np.linspace(kind.low, kind.high, SLIDER_BINS + 1)

@@ -2,10 +2,10 @@
 
 import os
 import tomllib
-from importlib import resources
 from pathlib import Path
 
 import twinnet
+from fitting._datasets import INSTALLED
 from fitting._study_file import ready_studies
 
 
@@ -41,7 +41,7 @@ def _files_of(study: str) -> dict[str, str]:
 
 
 def _read(kind: str, file: str) -> str:
-    return (resources.files("twinnet_data") / kind / file).read_text(encoding="utf-8")
+    return (INSTALLED / kind / file).read_text(encoding="utf-8")
 
 
 def _holds(path: Path, text: str) -> bool:

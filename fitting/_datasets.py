@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 
 import twinnet
 
-REGISTRY = Path(str(files("twinnet_data")), "datasets.toml")
+INSTALLED = Path(str(files("twinnet_data")))
+REGISTRY = INSTALLED / "datasets.toml"
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Find the settings, the actual world and the order of questions at which two hypotheses disagree most."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, Unpack
@@ -124,7 +125,8 @@ def design(
     for name in names:
         if name not in known:
             raise unknown("theory" if effect is None else "score", name, known)
-    asked = Settings(given=given, effect=effect, causes=_listed(causes), suppose=suppose, ask=_listed(ask))
+    causes, ask = tuple(twinnet.one_or_many(causes)), tuple(twinnet.one_or_many(ask))
+    asked = Settings(given=given, effect=effect, causes=causes, suppose=suppose, ask=ask)
     kind = Answers.of({"yes": 1, "no": 0}) if effect is None else Slider(0, 1)
     plain = Side("", asked, model, {})
     sides = [
@@ -146,10 +148,6 @@ def design_in(study: "Study", hypotheses: Iterable[str | Fit], search: Search) -
     searched = [*search.get("vary", {}), *["given"] * bool(search.get("worlds"))]
     searched += ["order"] * search.get("orders", False)
     return _best(situations_in(study, truths, searched), truths, search)
-
-
-def _listed(texts: Texts) -> tuple[str, ...]:
-    return (texts,) if isinstance(texts, str) else tuple(texts)
 
 
 def _check_pair(truths: Assumed, used: Iterable[Iterable[str]], search: Search) -> None:
@@ -199,10 +197,11 @@ def _best(situations: list[Situation], truths: Assumed, search: Search) -> Desig
     if not found:
         raise TwinnetError(why if reasons else f"no design can be judged: {why}")
     found.sort(key=lambda one: -round(one.disagreement, 12))
-    found = [b for a, b in zip([None, *found], found, strict=False) if not (a and same(a[0], b[0]))][:count]
-    notes = [
-        f"{n:,} of the designs could not be judged, such as where {why}" for n in [np.isnan(tried).sum()] if n
-    ]
+    others = (b for a, b in itertools.pairwise(found) if not same(a.disagreement, b.disagreement))
+    found = [found[0], *others][:count]
+    notes = []
+    if unjudged := np.isnan(tried).sum():
+        notes.append(f"{unjudged:,} of the designs could not be judged, such as where {why}")
     if same(found[0].disagreement, 0):
         limit = " Only a design's own causes are compared, and equal scores for all conflict with no order."
         notes.append("The two disagree in none of these designs." + limit * situations[0].compares_causes)

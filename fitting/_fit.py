@@ -49,6 +49,11 @@ class Fit:
     alternatives: tuple[dict[str, float], ...] = ()
 
     @property
+    def estimates(self) -> dict[str, float]:
+        """The parameters, and then the coefficients of a linear map."""
+        return self.parameters | self.coefficients
+
+    @property
     def nll(self) -> float:
         return self.measures.get("nll", math.nan)
 
@@ -83,15 +88,10 @@ class Fit:
     def table(self) -> pd.DataFrame:
         """Return a row for each fitted parameter: its estimate, its standard error and any note."""
         flags = {"not identified": self.unidentified, "at a bound": self.at_bound}
-        rows = [
-            (
-                name,
-                value,
-                self.standard_errors.get(name, math.nan),
-                ", ".join(f for f in flags if name in flags[f]),
-            )
-            for name, value in (self.parameters | self.coefficients).items()
-        ]
+        rows = []
+        for name, value in self.estimates.items():
+            note = ", ".join(flag for flag, names in flags.items() if name in names)
+            rows.append((name, value, self.standard_errors.get(name, math.nan), note))
         return pd.DataFrame(rows, columns=["parameter", "estimate", "standard_error", "note"])
 
     def __repr__(self) -> str:
@@ -141,8 +141,8 @@ def fit_surface(
     )
     if not errors:
         return fit
-    found = uncertainty(surface, equal)
-    return replace(fit, unidentified=found.unidentified, standard_errors=dict(found.standard_errors))
+    unidentified, standard_errors = uncertainty(surface, equal)
+    return replace(fit, unidentified=unidentified, standard_errors=standard_errors)
 
 
 def evaluated(surface: Surface, vector: Floats) -> Fit:
@@ -153,18 +153,9 @@ def evaluated(surface: Surface, vector: Floats) -> Fit:
         problem.check_defined(vector)
     k = len(vector) + len(described.coefficients)
     measures = described.measures | problem.objective.criteria(loss, k, surface.n)
-    values, defined = problem.named(vector), bool(np.isfinite(list(measures.values())).all())
-    return Fit(
-        problem.hypothesis,
-        problem.objective.name,
-        values,
-        loss,
-        k,
-        surface.n,
-        measures,
-        described.coefficients,
-        defined,
-    )
+    defined = bool(np.isfinite(list(measures.values())).all())
+    names = problem.hypothesis, problem.objective.name
+    return Fit(*names, problem.named(vector), loss, k, surface.n, measures, described.coefficients, defined)
 
 
 def _values(problem: Problem, optima: list[Optimum]) -> tuple[dict[str, float], ...]:

@@ -42,14 +42,9 @@ class Run:
 
     def each(self, work: Any, tasks: Any, label: str, settings: object = None, keys: Any = None) -> list[Any]:
         identity: dict[str, str | int] = {**self.identity, "seed": self.seed}
+        settings = self.starts, settings
         return repeat(
-            work,
-            tasks,
-            label=label,
-            identity=identity,
-            settings=(self.starts, settings),
-            keys=keys,
-            **self.running,
+            work, tasks, label=label, identity=identity, settings=settings, keys=keys, **self.running
         )
 
 

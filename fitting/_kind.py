@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -119,3 +120,22 @@ def decode(column: Column, codes: Mapping[str, Codes], missing: Codes) -> Floats
 def encode(positions: Integers, codes: Mapping[str, Codes]) -> NDArray[Any]:
     """Return the first code of the meaning at each position, and None for the one past the last."""
     return np.array([*(listed[0] for listed in codes.values()), None], dtype=object)[positions]
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """`study` is the included study's name, or "" if there is only one."""
+
+    condition: Condition
+    kind: Kind
+    counted: Floats
+    study: str
+
+    def own(self, name: str) -> str:
+        """Return the name of something that each included study has for itself: "slope[study-2]"."""
+        return f"{name}[{self.study}]" if self.study else name
+
+
+def shared_name(name: str) -> str:
+    """Return a name without its included study: the reverse of `Cell.own`."""
+    return name.partition("[")[0]

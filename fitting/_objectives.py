@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from fitting._cell import Cell
-from fitting._linear_map import correlation, linear_map
+from fitting._kind import Cell
 from fitting._ratings import Rating
 from fitting._responses import Floats, Responses
 from twinnet import Quantity, TwinnetError
@@ -21,6 +20,8 @@ if TYPE_CHECKING:
     from fitting._problem import Problem
 
 Row = dict[str, float]
+
+_COLLINEAR = 1e-20  # a predictor adds nothing if only this share of its sum of squares is new
 
 
 @dataclass(frozen=True)
@@ -138,10 +139,10 @@ class OnMeans(Objective):
             if len({len(predicted[i]) for i in which}) > 1:
                 raise TwinnetError("predict must list as many predictors in one condition as in another")
             predictors = [circuit.concatenate(x) for x in zip(*(predicted[i] for i in which), strict=True)]
-            line, weights = linear_map(predictors, means[which], present[which])
+            line, weights = _linear_map(predictors, means[which], present[which])
             names = ["intercept", *(f"weight_{i}" for i in range(1, len(predictors) + 1))]
             coefficients |= {first.own(name): weights[i] for i, name in enumerate(names)}
-            each_r[first.own("r")] = correlation(
+            each_r[first.own("r")] = _correlation(
                 self.correlated(predictors, line), means[which], present[which]
             )
             fitted.append(line)
@@ -218,3 +219,34 @@ def _parts(cells: Sequence[Cell]) -> dict[int, list[int]]:
     for index, cell in enumerate(cells):
         parts.setdefault(cell.condition.part, []).append(index)
     return parts
+
+
+def _linear_map(predictors: Sequence[Quantity], y: Quantity, present: Quantity) -> tuple[Quantity, Quantity]:
+    """Return the best line's value at every place, and its intercept and weights. By Gram-Schmidt.
+
+    Only the places where `present` is 1 are fitted.
+    """
+    circuit = y.circuit
+    line, weights = circuit.quantity(0.0), circuit.quantity(0.0)
+    basis: list[tuple[Quantity, Quantity, Quantity]] = []
+    columns = [circuit.constant(np.ones(len(y))), *predictors]
+    for column, unit in zip(columns, np.eye(len(columns)), strict=True):
+        new, recipe = column, circuit.constant(unit)
+        for earlier, its_recipe, projector in basis:
+            overlap = new.dot(projector)
+            new, recipe = new - overlap * earlier, recipe - overlap * its_recipe
+        squares = new.dot(new * present)
+        useful = squares > _COLLINEAR * column.dot(column * present)
+        projector = useful * present * new / useful.where(squares, 1.0)
+        basis.append((new, recipe, projector))
+        amount = y.dot(projector)
+        line, weights = line + amount * new, weights + amount * recipe
+    return line, weights
+
+
+def _correlation(x: Quantity, y: Quantity, present: Quantity) -> tuple[Quantity, Quantity]:
+    """Return Pearson's r over the `present` places and 1, or 0 and 0 if x or y is the same everywhere."""
+    count = present.sum().maximum(1.0)
+    dx, dy = (present * (z - z.dot(present) / count) for z in (x, y))
+    defined = (dx.dot(dx) > _COLLINEAR * x.dot(x)) * (dy.dot(dy) > _COLLINEAR * y.dot(y))
+    return defined * dx.dot(dy) / defined.where(dx.dot(dx) * dy.dot(dy), 1.0).sqrt(), defined

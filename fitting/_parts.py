@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from fitting._account import Account
 from fitting._conditions import all_levels, condition_of
 from fitting._data_keys import DataKeys
 from fitting._datasets import dataset
 from fitting._keys import at
 from fitting._kind import Kind
-from fitting._read_trials import Trials, read_trials
+from fitting._read_trials import Account, Trials, read_trials
 from fitting._responses import Condition, Responses
 from fitting._study_file import Source, StudyFile
 from twinnet import TwinnetError, listing

@@ -1,14 +1,16 @@
 """How well hypotheses fit: side by side, and as one parameter is swept."""
 
 import math
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
 import twinnet
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from fitting._compare import Comparison
@@ -19,6 +21,27 @@ _MEASURES = {
     "r": "r (higher is better)",
     "cv_rmse": "held-out RMSE (lower is better)",
 }
+
+
+class Size(NamedTuple):
+    """In inches: a figure's width, and its height as a margin plus so much for each row of panels."""
+
+    width: float
+    margin: float
+    row: float
+
+
+@contextmanager
+def panel_grid(
+    count: int, columns: int, size: Size, **shared: bool
+) -> Iterator[tuple["Figure", list["Axes"]]]:
+    """Give a figure with so many panels, row by row."""
+    rows = math.ceil(count / columns)
+    inches = size.width, size.margin + size.row * rows
+    with twinnet.new_figure(rows, columns, inches, **shared) as (figure, panels):
+        for spare in panels[count:]:
+            figure.delaxes(spare)
+        yield figure, panels[:count]
 
 
 def plot_comparison(comparison: "Comparison") -> "Figure":
@@ -42,11 +65,10 @@ def plot_comparison(comparison: "Comparison") -> "Figure":
 def plot_sweeps(sweeps: Mapping[str, Mapping[str, pd.DataFrame]]) -> "Figure":
     """Return the fit against a parameter, given {panel title: {line label: `study.sweep(...)`}}."""
     columns = min(4, len(sweeps))
-    rows = math.ceil(len(sweeps) / columns)
     labels = list(dict.fromkeys(label for lines in sweeps.values() for label in lines))
     drawn = {}
-    size = (max(4.5, 2.2 * columns), 0.9 + 1.9 * rows)
-    with twinnet.new_figure(rows, columns, size, sharey=True) as (figure, panels):
+    size = Size(max(4.5, 2.2 * columns), 0.9, 1.9)
+    with panel_grid(len(sweeps), columns, size, sharey=True) as (figure, panels):
         for index, (title, lines) in enumerate(sweeps.items()):
             for label, sweep in lines.items():
                 parameter, measure = sweep.columns[:2]
@@ -54,7 +76,5 @@ def plot_sweeps(sweeps: Mapping[str, Mapping[str, pd.DataFrame]]) -> "Figure":
                 style["marker"] = ""
                 (drawn[label],) = panels[index].plot(sweep[parameter], sweep[measure], **style)
                 panels[index].set(title=title, xlabel=parameter, ylabel="" if index % columns else measure)
-        for panel in panels[len(sweeps) :]:
-            figure.delaxes(panel)
         figure.legend(drawn.values(), drawn.keys(), loc="outside lower center", ncols=min(4, len(drawn)))
     return figure

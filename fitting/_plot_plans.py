@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import twinnet
+from fitting._plot_fits import Size, panel_grid
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,12 +64,10 @@ def plot_recovered_parameters(estimates: pd.DataFrame) -> "Figure":
     return figure
 
 
-def plot_bootstrap(results: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]]) -> "Figure":
+def plot_resamples(results: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]]) -> "Figure":
     """Return a histogram per parameter, given each hypothesis's resampled estimates and its intervals."""
-    with _panels({name: list(estimates.columns) for name, (estimates, _) in results.items()}) as (
-        figure,
-        panels,
-    ):
+    names = {name: list(estimates.columns) for name, (estimates, _) in results.items()}
+    with _panels(names) as (figure, panels):
         for hypothesis, (estimates, table) in results.items():
             for row in table.to_dict("records"):
                 panel, values = panels[hypothesis, row["parameter"]], estimates[row["parameter"]]
@@ -78,15 +77,8 @@ def plot_bootstrap(results: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]]) -> 
                     values, 25, range=(ends[0] - margin, ends[1] + margin), color="0.7", label="resamples"
                 )
                 panel.axvline(row["estimate"], color="black", label="estimate")
-                panel.plot(
-                    [row["low"], row["high"]],
-                    [0, 0],
-                    "-",
-                    linewidth=4,
-                    clip_on=False,
-                    zorder=5,
-                    label="interval",
-                )
+                interval = [row["low"], row["high"]]
+                panel.plot(interval, [0, 0], "-", linewidth=4, clip_on=False, zorder=5, label="interval")
                 panel.set(yticks=[], xlabel=row["note"])
                 panel.spines["left"].set_visible(False)
         figure.legend(*panel.get_legend_handles_labels(), loc="outside upper center", ncols=3)
@@ -113,14 +105,10 @@ def plot_designs(table: pd.DataFrame, predictions: pd.DataFrame, quantity: str) 
     """Return a panel per design with both predictions; of many outcomes, those that differ most."""
     names = predictions.columns[2:]
     chosen = table.iloc[:, : list(table.columns).index("disagreement")]
-    columns = min(3, len(table))
-    rows, bars = (
-        math.ceil(len(table) / columns),
-        min(predictions["design"].value_counts().max(), _MOST_OUTCOMES),
-    )
-    size = (0.5 + 3.1 * columns, 0.4 + rows * (1.3 + 0.25 * bars))
-    with twinnet.new_figure(rows, columns, size, sharex=True) as (figure, panels):
-        for panel, (rank, shown) in zip(panels, predictions.groupby("design"), strict=False):
+    columns, bars = min(3, len(table)), min(predictions["design"].value_counts().max(), _MOST_OUTCOMES)
+    size = Size(0.5 + 3.1 * columns, 0.4, 1.3 + 0.25 * bars)
+    with panel_grid(len(table), columns, size, sharex=True) as (figure, panels):
+        for panel, (rank, shown) in zip(panels, predictions.groupby("design"), strict=True):
             gaps = (shown[names[0]] - shown[names[1]]).abs()
             shown = shown.loc[gaps.nlargest(_MOST_OUTCOMES).index.sort_values()]
             places = np.arange(len(shown))
@@ -135,8 +123,6 @@ def plot_designs(table: pd.DataFrame, predictions: pd.DataFrame, quantity: str) 
             panel.set_title(textwrap.fill(f"{rank}. {title}", 38), fontsize=9, loc="left")
             panel.set_xlabel(quantity)
             panel.tick_params(labelbottom=True)
-        for panel in panels[len(table) :]:
-            figure.delaxes(panel)
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 

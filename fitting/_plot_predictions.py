@@ -1,6 +1,5 @@
 """Several hypotheses' predictions beside the data, as one table and as one figure."""
 
-import math
 import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ import pandas as pd
 
 import twinnet
 from fitting._fit import Fit
+from fitting._plot_fits import Size, panel_grid
 from fitting._ratings import Scale, Slider
 
 if TYPE_CHECKING:
@@ -99,10 +99,9 @@ def _by_outcome(frames: Frames) -> "Figure":
     data = next(iter(frames.values()))
     conditions = data.groupby("condition", sort=False).indices
     columns = min(4, len(conditions))
-    rows = math.ceil(len(conditions) / columns)
-    size = (max(5, 2.1 * columns), 0.6 + 1.9 * rows)
-    with twinnet.new_figure(rows, columns, size, sharey=True) as (figure, panels):
-        for panel, (condition, at) in zip(panels, conditions.items(), strict=False):
+    size = Size(max(5, 2.1 * columns), 0.6, 1.9)
+    with panel_grid(len(conditions), columns, size, sharey=True) as (figure, panels):
+        for panel, (condition, at) in zip(panels, conditions.items(), strict=True):
             cells = data.iloc[at]
             places = pd.RangeIndex(len(cells))
             panel.bar(places, cells["observed"], yerr=cells["error"], **_DATA)
@@ -114,7 +113,6 @@ def _by_outcome(frames: Frames) -> "Figure":
             panel.set_ylim(0, 1.03)
         for panel in panels[::columns]:
             panel.set_ylabel("share of responses")
-        _drop_spare(figure, panels, len(conditions))
         _legend(figure, panels[0])
     return figure
 
@@ -150,10 +148,11 @@ def _by_condition(frames: Frames, scale: tuple[float, float]) -> "Figure":
 def _scatter(frames: Frames) -> "Figure":
     """Return a panel per hypothesis, with a point per condition and outcome."""
     columns = len(frames) if len(frames) <= 4 else 3
-    rows = math.ceil(len(frames) / columns)
-    size = (0.6 + 2.2 * columns, 0.2 + 2.4 * rows)
-    with twinnet.new_figure(rows, columns, size, sharey=True) as (figure, panels):
-        for panel, (name, frame) in zip(panels, frames.items(), strict=False):
+    with panel_grid(len(frames), columns, Size(0.6 + 2.2 * columns, 0.2, 2.4), sharey=True) as (
+        figure,
+        panels,
+    ):
+        for panel, (name, frame) in zip(panels, frames.items(), strict=True):
             for index, (part, cells) in enumerate(frame.groupby("study", sort=False)):
                 points = cells["shown"], cells["observed"], cells["error"]
                 panel.errorbar(*points, ecolor="0.7", elinewidth=0.6, label=part, **_marker(index, size=3))
@@ -163,7 +162,6 @@ def _scatter(frames: Frames) -> "Figure":
             panel.set(title=_wrap(name, 26), xlabel="score" if raw else "predicted")
         for panel in panels[::columns]:
             panel.set_ylabel("observed")
-        _drop_spare(figure, panels, len(frames))
         if frame["study"].nunique() > 1:
             _legend(figure, panels[0])
     return figure
@@ -181,11 +179,6 @@ def _shift(index: int, count: int) -> float:
 
 def _wrap(label: object, width: int) -> str:
     return textwrap.fill(str(label), max(width, 6))
-
-
-def _drop_spare(figure: "Figure", panels: list["Axes"], used: int) -> None:
-    for panel in panels[used:]:
-        figure.delaxes(panel)
 
 
 def _legend(figure: "Figure", panel: "Axes") -> None:

@@ -4,15 +4,15 @@ import operator
 import os
 import re
 from decimal import Decimal
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
 import twinnet
+from fitting._datasets import INSTALLED
 
-READY = Path(str(files("twinnet_data")), "printed")
+READY = INSTALLED / "printed"
 
 # A number to the digits printed, a bound such as "< .001", or "" where the paper gives no figure.
 _PRINTED = r"^(?:(<=|>=|<|>|=)? ?(-?\d*\.?\d+))?$"
@@ -23,7 +23,7 @@ _NOT_EMPTY = msgspec.Meta(min_length=1)
 Printed = Annotated[str, msgspec.Meta(pattern=_PRINTED)]
 
 
-class Contrast(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Difference(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The mean score at some levels of the factors, less that at others.
 
     With `across`, a parameter, it is the difference nearest to zero as that runs from 0 to 0.99.
@@ -44,7 +44,7 @@ class Figures(_Titled, frozen=True):
     printed: Annotated[dict[str, Annotated[dict[str, Printed], _NOT_EMPTY]], _NOT_EMPTY]
     study: str = ""
     at: dict[str, float] = {}
-    contrasts: dict[str, Contrast] = {}
+    contrasts: dict[str, Difference] = {}
     why: dict[str, str] = {}
     why_lower: str = ""
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from fitting._answers import reordered
-from fitting._cell import Cell
 from fitting._keys import at
+from fitting._kind import Cell
 from fitting._objectives import Objective
 from fitting._parameters import Parameter, Space
 from fitting._predict import Traced, trace_condition
@@ -196,16 +196,15 @@ def no_likelihood(problem: Problem) -> TwinnetError:
 def _trace(
     circuit: Circuit, setup: Setup, inputs: Mapping[str, Value], scored: bool, engine: str = "compiled"
 ) -> Traced:
-    own = {name: inputs.get(setup.cell.own(name), inputs.get(name)) for name in setup.open}
-    values = {name: value for name, value in own.items() if value is not None}
+    values = setup.own(inputs)
     with at(setup.place):
         return trace_condition(circuit, setup.settings, setup.model, setup.cell.kind, values, scored, engine)
 
 
 def _in_order(traced: Traced, setup: Setup) -> list[Quantity]:
     """Return the distribution, if there is one, with a sequence's answers in the data's order."""
-    if traced.distribution is None or len(setup.cell.condition.questions) < 2:
-        return [] if traced.distribution is None else [traced.distribution]
+    if traced.distribution is None:
+        return []
     return [reordered(traced.distribution, setup.settings.ask, setup.cell.condition.questions)]
 
 

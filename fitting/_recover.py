@@ -13,6 +13,7 @@ import pandas as pd
 from fitting._assumed import Assumed, assumed, described
 from fitting._fit import Fit, Values
 from fitting._fit_many import Run, check_count
+from fitting._kind import shared_name
 from fitting._nested import all_values
 from fitting._page import Block, Section
 from fitting._plot_plans import plot_recovered_parameters, plot_recovery
@@ -150,7 +151,7 @@ def _true_values(fitted: Problem, source: Problem, vector: Floats) -> dict[str, 
     """Return the values simulated, which must settle every parameter that is fitted."""
     known = all_values(source, vector)
     for name in fitted.names:  # one `slope` may stand for that of every included study
-        if (shared := name.partition("[")[0]) in known:
+        if (shared := shared_name(name)) in known:
             known.setdefault(name, known[shared])
     fitted.vector(known)
     return {name: known[name] for name in (*fitted.names, *source.names)}

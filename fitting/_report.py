@@ -99,7 +99,7 @@ def _estimates(study: "Study", fit: Fit) -> dict[str, str]:
     """Return each parameter's value, with its standard error or the reason that it has none."""
 
     def remark(name: str) -> str:
-        if name not in fit.parameters | fit.coefficients:
+        if name not in fit.estimates:
             return " (set)"
         if name in fit.unidentified:
             return " (not identified)"

@@ -12,13 +12,12 @@ import pandas as pd
 import twinnet
 from fitting._compare import Comparison
 from fitting._keys import at
-from fitting._load import load
 from fitting._page import Block, Section, write_page
 from fitting._printed import Figures, Predictions, Sweep, find_paper, read_paper
+from fitting._recompute import Result, figures_result, predictions_result, sweep_result
 from fitting._repeat import Running
 from fitting._report import credits, provenance
-from fitting._results import Result, figures_result, predictions_result, sweep_result
-from fitting._study import Study
+from fitting._study import Study, load
 
 _SWEPT = np.linspace(0, 1, 101)
 

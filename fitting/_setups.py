@@ -1,15 +1,16 @@
 """A hypothesis in each condition: its settings, its model, and the parameters that it uses."""
 
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import msgspec
 
 import cesm
-from fitting._cell import Cell
 from fitting._conditions import settings_of
 from fitting._keys import at
+from fitting._kind import Cell, shared_name
 from fitting._models import Models
 from fitting._objectives import OBJECTIVES
 from fitting._parameters import KNOWN, Parameter
@@ -18,6 +19,8 @@ from fitting._settings import Settings
 from fitting._study_file import Hypothesis, Source
 from fitting._ties import names_in, reached
 from twinnet import Model, TwinnetError, suggestion, unknown
+
+Given = TypeVar("Given")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,11 @@ class Setup:
     def open(self) -> list[str]:
         """The parameters that it uses and does not fix or tie."""
         return [name for name in self.used if self.settings.set.get(name) is None]
+
+    def own(self, values: Mapping[str, Given]) -> dict[str, Given]:
+        """Return the values of its open parameters. One for its included study wins over a shared one."""
+        names = ((name, written) for name in self.open for written in (name, self.cell.own(name)))
+        return {name: values[written] for name, written in names if written in values}
 
 
 def setup_of(
@@ -73,7 +81,7 @@ def free_parameters(
                 with at(hypothesis.freed_at.get(written, "")):
                     bounded = parameter.within(hypothesis.free.get(written), known=True)
                 available[parameter.name], maps[own] = bounded, replace(bounded, name=own)
-    mapped = {*maps, *(name.partition("[")[0] for name in maps)}
+    mapped = {*maps, *(shared_name(name) for name in maps)}
     usable = dict.fromkeys([*(name for setup in setups for name in setup.open), *maps])
     parameters = []
     for name in [*(n for n in hypothesis.free if n not in mapped), *maps] if names is None else names:

@@ -10,8 +10,7 @@ import msgspec
 
 from fitting._assumed import Assumed
 from fitting._contrast import Side, Situation
-from fitting._setups import Setup
-from twinnet import LimitError, Model, TwinnetError, quote
+from twinnet import LimitError, Model, TwinnetError, one_or_many, quote
 
 if TYPE_CHECKING:
     from fitting._study import Study
@@ -29,7 +28,9 @@ def situations_in(study: "Study", truths: Assumed, searched: Collection[str]) ->
     setups = [study.compile(name, inputs[name]).setups for name in truths]
     alike: dict[bytes, list[Situation]] = {}
     for cell, *pair in zip(study.cells, *setups, strict=True):
-        sides = tuple(_side(name, setup, truths[name]) for name, setup in zip(truths, pair, strict=True))
+        sides = tuple(
+            Side(n, s.settings, s.model, s.own(truths[n])) for n, s in zip(truths, pair, strict=True)
+        )
         situation = Situation({"condition": cell.condition.label}, cell.kind, sides)
         ignored = {*searched, *["cause"] * situation.compares_causes}
         key = [cell.study, *(_essentials(side, ignored) for side in sides)]
@@ -41,7 +42,7 @@ def in_worlds(
     situations: Iterable[Situation], worlds: bool | str | Iterable[str], typical: Mapping[str, float]
 ) -> list[Situation]:
     """Return each situation in each of these actual worlds; for True, in all that deny its premise."""
-    listed = None if worlds is True else [worlds] if isinstance(worlds, str) else list(worlds or ())
+    listed = None if worlds is True else one_or_many(worlds)
     found = []
     for situation in situations:
         side = situation.sides[0]
@@ -65,11 +66,6 @@ def in_orders(situations: Sequence[Situation]) -> list[Situation]:
         for situation, ask in zip(situations, asks, strict=True)
         for order in itertools.permutations(ask)
     ]
-
-
-def _side(name: str, setup: Setup, values: Mapping[str, float]) -> Side:
-    own = {open_: values.get(setup.cell.own(open_), values.get(open_)) for open_ in setup.open}
-    return Side(name, setup.settings, setup.model, {k: v for k, v in own.items() if v is not None})
 
 
 def _essentials(side: Side, ignored: Collection[str]) -> object:

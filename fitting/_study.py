@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from os import PathLike
-from typing import Unpack
+from typing import Literal, Unpack
 
 import pandas as pd
 
@@ -15,8 +15,8 @@ from fitting._compiled_study import CompiledStudy
 from fitting._design import Designs, Search, design_in
 from fitting._fit import Fit, surface_of
 from fitting._fit_many import Run, fit_one
+from fitting._kind import shared_name
 from fitting._nested import all_values
-from fitting._predictions import patterns, predictions
 from fitting._problem import Problem, no_likelihood
 from fitting._recover import Recovery, recover
 from fitting._repeat import Running
@@ -24,7 +24,9 @@ from fitting._report import write_report
 from fitting._responses import NO_RESPONSES, Floats, Responses
 from fitting._search import Surface
 from fitting._simulate import Simulation, simulate
+from fitting._study_file import read_study_file
 from fitting._sweep import sweep
+from fitting._tabulate import patterns, predictions
 from twinnet import one_or_many
 
 Names = str | Iterable[str] | None
@@ -63,12 +65,6 @@ class Study(CompiledStudy):
     ) -> Fit:
         """Return the best fit of one hypothesis."""
         return fit_one(self._surface(hypothesis), Run(self.identity, seed, starts, running))
-
-    def fit_all(
-        self, hypotheses: Names = None, seed: int = 0, starts: int | None = None, **running: Unpack[Running]
-    ) -> dict[str, Fit]:
-        """Return the fit of each hypothesis, none worse than that of one nested in it."""
-        return self.comparison(False, hypotheses, seed, starts, **running).fits
 
     def cross_validate(
         self, hypothesis: str | Fit, seed: int = 0, starts: int | None = None, **running: Unpack[Running]
@@ -136,9 +132,7 @@ class Study(CompiledStudy):
     ) -> pd.DataFrame:
         """Return the fit at each value of any one parameter, with the free ones refitted or at their best."""
         name, fit = (hypothesis.hypothesis, hypothesis) if isinstance(hypothesis, Fit) else (hypothesis, None)
-        others = [
-            other for other in self.compile(name).names if parameter not in (other, other.partition("[")[0])
-        ]
+        others = [other for other in self.compile(name).names if parameter not in (other, shared_name(other))]
         surface = self._surface(name, (*others, parameter))
         fit = (fit or self.fit(name, seed, starts, **running)) if others else None
         return sweep(surface, one_or_many(values), fit, refit, Run(self.identity, seed, starts, running))
@@ -240,3 +234,17 @@ class Study(CompiledStudy):
 
     def _observed(self) -> Responses:
         return self.responses if self.has_data else NO_RESPONSES
+
+
+def load(
+    study: str | PathLike[str],
+    data: str | PathLike[str] | pd.DataFrame | Literal[False] | None = None,
+    parameters: Mapping[str, float] | None = None,
+) -> Study:
+    """Return the study in a file, or the ready study of that name.
+
+    `data` is a path or a data frame to use in place of the study's own, or False to read none. A study
+    without data has a condition for every combination of its levels, and can predict and simulate.
+    `parameters` are fixed in every hypothesis, even where they were free.
+    """
+    return Study(read_study_file(study, parameters or {}), data)

@@ -5,12 +5,12 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
 
 from fitting._data_keys import DataKeys, read_data_keys
+from fitting._datasets import INSTALLED
 from fitting._keys import at, checked, key_of
 from fitting._objectives import OBJECTIVES
 from fitting._settings import KEYS, Settings, merged, quoted_columns, settings_in
@@ -100,7 +100,7 @@ def read_study_file(study: str | PathLike[str], fixed: Mapping[str, float]) -> S
 
 
 def _ready() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(str(files("twinnet_data"))).glob("studies/*.toml"))}
+    return {path.stem: path for path in sorted(INSTALLED.glob("studies/*.toml"))}
 
 
 def _find(study: str | PathLike[str], folder: Path) -> Path:

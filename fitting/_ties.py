@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 from graphlib import CycleError, TopologicalSorter
 
+from fitting._kind import shared_name
 from fitting._settings import Settings
 from twinnet import Circuit, Quantity, TwinnetError, formula_names
 
@@ -64,7 +65,7 @@ def check_value(name: str, value: float) -> None:
         finite = False
     if not finite:
         raise TwinnetError(f"{name} must be one finite number, not {value!r:.60}")
-    if value <= 0 and name.partition("[")[0] in POSITIVE:
+    if value <= 0 and shared_name(name) in POSITIVE:
         raise _not_positive(name, 0, value, None)
 
 

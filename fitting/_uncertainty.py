@@ -1,7 +1,6 @@
 """What the data say of each parameter at the best fit: whether it is at a bound, identified, and how well."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,18 +14,12 @@ APART = 0.5  # equally good fits that differ by this much leave a parameter unid
 _DRIFT = 0.05
 
 
-@dataclass(frozen=True)
-class Uncertainty:
-    unidentified: tuple[str, ...] = ()
-    standard_errors: tuple[tuple[str, float], ...] = ()
-
-
 def at_bounds(surface: Surface, point: Floats) -> np.typing.NDArray[np.bool_]:
     space = surface.problem.space
     return np.asarray(np.minimum(point - space.low, space.high - point) < _NEAR_BOUND)
 
 
-def uncertainty(surface: Surface, best: Sequence[Optimum]) -> Uncertainty:
+def uncertainty(surface: Surface, best: Sequence[Optimum]) -> tuple[tuple[str, ...], dict[str, float]]:
     """Return the parameters that lie along a flat direction, and standard errors for the others.
 
     `best` are the equally good optima. The errors come from the observed information, with a parameter
@@ -47,10 +40,8 @@ def uncertainty(surface: Surface, best: Sequence[Optimum]) -> Uncertainty:
     unidentified[moving] |= drift > np.fmin(errors[moving], _DRIFT)
     errors *= problem.space.values(point)[1]
     known = ~(bound | unidentified | np.isnan(errors))
-    return Uncertainty(
-        tuple(problem.names[i] for i in np.flatnonzero(unidentified)),
-        tuple((problem.names[i], float(errors[i])) for i in np.flatnonzero(known)),
-    )
+    names = tuple(problem.names[i] for i in np.flatnonzero(unidentified))
+    return names, {problem.names[i]: float(errors[i]) for i in np.flatnonzero(known)}
 
 
 def _hessian(surface: Surface, point: Floats) -> Floats:

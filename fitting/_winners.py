@@ -34,7 +34,7 @@ class Contest:
         fits = fit_together(surfaces, self.nested, Run({}, self.seed, self.starts, {}))
         return [
             {"hypothesis": name, "n": fit.n, "k": fit.k, "converged": fit.converged, **fit.measures}
-            | {"parameters": fit.parameters | fit.coefficients, "notes": " ".join(fit.notes)}
+            | {"parameters": fit.estimates, "notes": " ".join(fit.notes)}
             for name, fit in fits.items()
         ]
 

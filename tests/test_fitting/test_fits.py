@@ -146,7 +146,7 @@ def test_a_fit_that_a_special_case_beats_starts_again_from_there(tmp_path):
     text = COINS + f'wide = {{ free = ["u", "p_b"], set = {{ {needle} }} }}\n'
     text += f'narrow = {{ free = ["p_b"], set = {{ u = 0.777, {needle} }} }}'
     loaded = study(tmp_path, text, coins())
-    fits = loaded.fit_all(["wide", "narrow"], starts=2)
+    fits = loaded.comparison(hypotheses=["wide", "narrow"], starts=2).fits
     assert loaded.fit("wide", starts=2).nll > fits["narrow"].nll + 1
     assert fits["wide"].nll <= fits["narrow"].nll + 1e-9
 

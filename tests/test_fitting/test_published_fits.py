@@ -53,7 +53,7 @@ def test_table_1_reaches_the_best_fits_known_in_every_fold(seed):
 
 
 def test_one_stability_for_studies_2_and_3():
-    fits = fitting.load("causal-selection").fit_all(["cesm", "unattached-cesm", "nsm"])
+    fits = fitting.load("causal-selection").comparison(hypotheses=["cesm", "unattached-cesm", "nsm"]).fits
     assert [fit.r for fit in fits.values()] == pytest.approx([0.8995, 0.2742, 0.8181], abs=5e-5)
     assert fits["cesm"].parameters["s"] == pytest.approx(0.698, abs=5e-4)
     assert fits["nsm"].at_bound == ("s",)

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from fitting._cell import Cell
+from fitting._kind import Cell
 from fitting._problem import Problem
 from fitting._ratings import mean_rating
 from fitting._responses import Floats, Responses
