@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from fitting._fit import THOROUGH, Fit, Values, fit_surface, surface_of
+from fitting._fit import QUICK, THOROUGH, Fit, Values, fit_surface, surface_of
 from fitting._nested import Nesting, embedded
 from fitting._problem import Problem
 from fitting._repeat import Running, repeat
@@ -37,7 +37,7 @@ class Run:
         for key in self.running.keys() - Running.__optional_keys__:
             raise unknown("argument", key, ["seed", "starts", *sorted(Running.__optional_keys__)])
 
-    def effort(self, default: Effort = THOROUGH) -> Effort:
+    def effort(self, default: Effort) -> Effort:
         return default if self.starts is None else Effort(self.starts, self.starts)
 
     def each(self, work: Any, tasks: Any, label: str, settings: object = None, keys: Any = None) -> list[Any]:
@@ -70,7 +70,7 @@ def fit_one(surface: Surface, run: Run) -> Fit:
     """Return one hypothesis's fit, with its starts shared out among the workers."""
     label = f"Fitting {surface.problem.hypothesis}"
     return fit_surface(
-        surface, run.effort(), run.seed, (), True, lambda work, starts: run.each(work, starts, label)
+        surface, _effort(surface, run), run.seed, (), True, lambda work, starts: run.each(work, starts, label)
     )
 
 
@@ -78,7 +78,7 @@ def fit_together(surfaces: Mapping[str, Surface], nested: Sequence[Nesting], run
     """Return each hypothesis's fit. One that its own special case beats starts again from there."""
     if len(surfaces) == 1:
         return {name: fit_one(surface, run) for name, surface in surfaces.items()}
-    jobs = {name: Job(name, surface, run.effort(), run.seed) for name, surface in surfaces.items()}
+    jobs = {name: Job(name, surface, _effort(surface, run), run.seed) for name, surface in surfaces.items()}
     fits = dict(zip(jobs, finish(list(jobs.values()), "Fitting", run), strict=True))
     for name in sorted(fits, key=lambda name: fits[name].k):
         inside = [nesting for nesting in nested if nesting.general == name]
@@ -116,6 +116,11 @@ def finish(jobs: Sequence[Job], label: str, run: Run) -> list[Fit]:
     """Return each job's fit."""
     keys = [(job.key, [sorted(values.items()) for values in job.warm]) for job in jobs]
     return [msgspec.convert(fit, Fit) for fit in run.each(_as_json, jobs, label, keys=keys)]
+
+
+def _effort(surface: Surface, run: Run) -> Effort:
+    """Without an exact gradient, as under a forecast, each step goes through the whole of it."""
+    return run.effort(QUICK if surface.problem.gradient_program is None else THOROUGH)
 
 
 def _fitted(job: Job) -> Fit:

@@ -259,7 +259,7 @@ def test_a_forecast_can_be_swept_and_fitted(tmp_path):
         twinnet.load("three-urns"), effect="win", given="low & mid & high", s=0.3, forecast=worlds
     )
     assert loaded.sweep("h", "s", [0.3])["r"].tolist() == pytest.approx([judged["cesm"].corr(data["y"])])
-    fit, swept = loaded.fit("h", starts=4), loaded.sweep("h", "s", [s / 100 for s in range(100)])
+    fit, swept = loaded.fit("h"), loaded.sweep("h", "s", [s / 100 for s in range(100)])
     assert fit.converged
     assert fit.r >= swept["r"].max() - 1e-6
     assert fit.parameters["s"] == pytest.approx(swept["s"][swept["r"].idxmax()], abs=0.011)
