@@ -1,5 +1,6 @@
 """Search a grid of settings, in batches, for the few places where a measure is highest."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -71,15 +72,18 @@ def _climbed(
     measure: Measure, shape: Sequence[int], points: Integers, values: Floats
 ) -> tuple[Integers, Floats]:
     """Move each point to its best place along one axis after another, until none can rise."""
-    rows, risen = np.arange(len(points)), True
+    best_along: dict[tuple[int, ...], tuple[int, float]] = {}  # climbers share lines, and a line may be long
+    risen = True
     while risen:
         risen = False
-        for axis, length in enumerate(shape):
-            line = np.repeat(points[:, None], length, axis=1)
-            line[:, :, axis] = np.arange(length)
-            along = np.nan_to_num(measure(line.reshape(-1, len(shape))), nan=-np.inf).reshape(-1, length)
-            best = along.argmax(axis=1)
-            better = along[rows, best] > values + 1e-12
-            points[better, axis], values[better] = best[better], along[rows, best][better]
-            risen |= bool(better.any())
+        for axis, row in itertools.product(range(len(shape)), range(len(points))):
+            key = (axis, *np.delete(points[row], axis))
+            if key not in best_along:
+                line = np.repeat(points[[row]], shape[axis], axis=0)
+                line[:, axis] = np.arange(shape[axis])
+                along = np.nan_to_num(measure(line), nan=-np.inf)
+                best_along[key] = int(along.argmax()), along.max()
+            if best_along[key][1] > values[row] + 1e-12:
+                points[row, axis], values[row] = best_along[key]
+                risen = True
     return points, values

@@ -13,6 +13,7 @@ import cesm
 import fitting
 import twinnet
 from fitting import _design
+from fitting._grid import explore
 from twinnet import LimitError, TwinnetError
 
 URNS = twinnet.load("three-urns")
@@ -219,3 +220,15 @@ def test_too_many_worlds_or_orders_are_refused():
     model = twinnet.Model(dict.fromkeys("ABCDEFGH", 0.5))
     with pytest.raises(LimitError, match="fewer questions"):
         fitting.design(model, "xsm", "pearl", suppose="A", ask=list("BCDEFGH"), orders=True)
+
+
+def test_a_long_axis_is_measured_once_however_many_climb_it():
+    measured = []
+
+    def hill(points):
+        measured.append(len(points))
+        return -np.abs(points[:, 0] - 4321.0)
+
+    points, values = explore(hill, [10_000], budget=100, seed=0)
+    assert points[values.argmax()].tolist() == [4321]
+    assert sum(measured) == 100 + 10_000
