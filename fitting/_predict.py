@@ -72,6 +72,10 @@ def trace_condition(
     if len(stabilities := _stabilities(settings)) == 1:
         defaults["s"] = stabilities.pop()
     known = resolve(circuit, read, settings, defaults, values)
+    if "s" in _names(settings) and "s" not in known:
+        raise TwinnetError(
+            f"{settings.place('predict')}: s has no one default here: fix it in set, or list it in free"
+        )
     scope: dict[str, Value] = dict(known)
     judged = None
 

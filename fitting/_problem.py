@@ -168,6 +168,10 @@ def compile_problem(
     distributions = [_in_order(one, setup) for one, setup in zip(traced, setups, strict=True)]
     predicted = [d or one.scores for d, one in zip(distributions, traced, strict=True)]
     scored = objective.trace(cells, predicted, statistics)
+    if taken := [name for name in scored.coefficients if name in inputs]:
+        raise TwinnetError(
+            f'hypothesis "{hypothesis}": {taken[0]} names a part of the linear map. Rename yours.'
+        )
 
     outputs: list[Quantity] = []
     described = {

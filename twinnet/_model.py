@@ -20,7 +20,7 @@ from twinnet._twin import Twin
 from twinnet._write_whole import write_whole
 
 RESERVED = frozenset(
-    {"s", "tau", "keep", "slope", "midpoint", "sigma", "seed", "participants", "probability"}
+    {"s", "tau", "keep", "slope", "midpoint", "sigma", "seed", "participants", "probability", "engine"}
     | {
         "cesm",
         "cesm_randomized",

@@ -362,3 +362,24 @@ def test_a_swept_parameter_may_share_a_measures_name(tmp_path):
         "parameter.nll": 0.5,
         "nll": loaded.nll("alike", nll=0.5),
     }
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "message"),
+    [
+        ('predict = "cesm ^ intercept", free = ["intercept"]', "intercept names a part of the linear map"),
+        ('predict = "s * cesm + nsm"', "s has no one default"),
+    ],
+)
+def test_a_name_that_could_mean_two_things_is_refused(tmp_path, hypothesis, message):
+    text = f"""
+    model = "three-urns"
+    given = "low & mid & high"
+    effect = "win"
+    cause = "{{urn}}"
+    data = {{ response = "rating", scale = [1, 9] }}
+    hypotheses.h = {{ objective = "least-squares", {hypothesis} }}
+    """
+    ratings = pd.DataFrame({"urn": ["low", "mid", "high"], "rating": [6, 7, 5]})
+    with pytest.raises(TwinnetError, match=message):
+        study(tmp_path, text, ratings).fit("h")
