@@ -68,9 +68,7 @@ def run(seed: int) -> Result:
             path.write_text(text)
             hits = joblib.Parallel(2)(joblib.delayed(covered)(path, truth, each) for each in seeds)
             for (name, value), share in zip(truth.items(), np.mean(hits, axis=0).tolist(), strict=True):
-                coverage.append(
-                    {"responses": kind, "parameter": name, "true value": value, "coverage": share}
-                )
+                coverage.append({"responses": kind, "parameter": name, "true value": value, "coverage": share})
                 targets.append(Target(f"Coverage of {name}", share, LEVEL - margin, LEVEL + margin))
     caption = f"Coverage of {LEVEL:.0%} intervals, in {EXPERIMENTS} experiments of {RESAMPLES} resamples each"
     return Result([{"refits": 1000, "time": duration(done.seconds)}], targets, more={caption: coverage})

@@ -116,25 +116,19 @@ def by_group(groups: int, _: Generator) -> Call:
 
 NODES, FEW_NODES, PEOPLE = (10, 200, 2000), (5, 20, 200), (320, 16_000, 160_000)
 JOBS = {
-    "Model": Job(
-        "nodes", (10, 1000, 10_000), lambda n, rng: partial(twinnet.Model, noisy_or(n, rng).equations())
-    ),
+    "Model": Job("nodes", (10, 1000, 10_000), lambda n, rng: partial(twinnet.Model, noisy_or(n, rng).equations())),
     "save, load": Job("nodes", NODES, on_network(save_and_load)),
     "probability": Job("nodes", NODES, on_network(twinnet.Twin.probability)),
     "compile, gradient": Job("nodes", NODES, on_network(lambda twin, **q: twin.compile(**q).gradient())),
     "explain": Job("nodes", NODES, on_network(lambda twin, event, **q: twin.explain(**q))),
     "distribution": Job("cells", (4, 2**14, 2**17), joint),
     "sequence": Job("patterns", (8, 128, 1024), sequence),
-    "query, a batch": Job(
-        "points", (100, 10**5, 10**6), lambda n, _: partial(squad(), s=np.linspace(0, 1, n))
-    ),
+    "query, a batch": Job("points", (100, 10**5, 10**6), lambda n, _: partial(squad(), s=np.linspace(0, 1, n))),
     "engine sample": Job("samples", (1000, 10**5, 10**6), lambda n, _: squad(engine="sample", samples=n)),
     "engine enumerate": Job("worlds", (8, 128, 1024), partial(worlds, engine="enumerate")),
     "engine pgmpy": Job("nodes", (3, 10, 100), on_network(twinnet.Twin.probability, engine="pgmpy")),
     "to_pgmpy": Job("nodes", FEW_NODES, on_network(lambda twin, **_: twin.to_pgmpy())),
-    "draw": Job(
-        "nodes", FEW_NODES, on_network(lambda t, **_: twinnet.save_figure(twinnet.draw(t.model), "a.svg"))
-    ),
+    "draw": Job("nodes", FEW_NODES, on_network(lambda t, **_: twinnet.save_figure(twinnet.draw(t.model), "a.svg"))),
     "judge": Job("causes", (3, 51, 501), on_vote(cesm.judge)),
     "judge, nsm": Job("causes", (3, 51, 501), on_vote(cesm.judge, scores=["nsm"])),
     "judge, pivotality": Job("causes", (3, 51, 501), on_vote(cesm.judge, scores=["pivotality"])),
@@ -144,19 +138,11 @@ JOBS = {
     "worlds": Job("worlds", (8, 2**14, 2**17), worlds),
     "simulate": Job("participants", PEOPLE, lambda n, _: partial(simulated, n)),
     "load, fit": Job("participants", PEOPLE, on_study(lambda study: study.fit(HYPOTHESIS, jobs=1))),
-    "cross_validate": Job(
-        "participants", PEOPLE, on_study(lambda study: study.cross_validate(HYPOTHESIS, jobs=1))
-    ),
-    "report": Job(
-        "participants", PEOPLE, on_study(lambda s: s.report("a.html", hypotheses=[HYPOTHESIS], jobs=1))
-    ),
-    "bootstrap": Job(
-        "resamples", (2, 5, 50), repeated(lambda study, n: study.bootstrap(HYPOTHESIS, n, jobs=1))
-    ),
+    "cross_validate": Job("participants", PEOPLE, on_study(lambda study: study.cross_validate(HYPOTHESIS, jobs=1))),
+    "report": Job("participants", PEOPLE, on_study(lambda s: s.report("a.html", hypotheses=[HYPOTHESIS], jobs=1))),
+    "bootstrap": Job("resamples", (2, 5, 50), repeated(lambda study, n: study.bootstrap(HYPOTHESIS, n, jobs=1))),
     "recover": Job(
-        "repeats",
-        (2, 3, 30),
-        repeated(lambda s, n: s.recover(None, [HYPOTHESIS], repeats=n, parameters=POINT, jobs=1)),
+        "repeats", (2, 3, 30), repeated(lambda s, n: s.recover(None, [HYPOTHESIS], repeats=n, parameters=POINT, jobs=1))
     ),
     "fit_by": Job("groups", (1, 2, 20), by_group),
     "design": Job("points", (10, 10**4, 10**5), design),

@@ -28,9 +28,7 @@ hypotheses.cesm = { predict = "cesm", set.s = 0.73 }
 def run(seed: int) -> Result:
     rng = np.random.default_rng(seed)
     design = fitting.load("order-effects", data=False)
-    answers = design.simulate(
-        "backtracking-sequential", participants=ROWS // 8, seed=seed, s=0.9, tau=0.32, keep=0.66
-    )
+    answers = design.simulate("backtracking-sequential", participants=ROWS // 8, seed=seed, s=0.9, tau=0.32, keep=0.66)
     urn = rng.integers(3, size=ROWS)
     ratings = pd.DataFrame({"id": np.arange(ROWS) // 3, "urn": np.array(["low", "mid", "high"])[urn]})
     ratings["rating"] = rng.normal(np.array([50, 75, 30])[urn], 20).clip(0, 100).round(4)

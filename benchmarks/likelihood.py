@@ -33,12 +33,8 @@ def run(seed: int) -> Result:
     rows: list[Row] = []
     times = []
     for copies in (1, 10, 300):
-        data = pd.concat([answers] * copies, ignore_index=True).assign(
-            Participant=range(copies * len(answers))
-        )
-        likelihood = partial(
-            fitting.load("order-effects", data=data).nll, HYPOTHESIS, engine="compiled", **free
-        )
+        data = pd.concat([answers] * copies, ignore_index=True).assign(Participant=range(copies * len(answers)))
+        likelihood = partial(fitting.load("order-effects", data=data).nll, HYPOTHESIS, engine="compiled", **free)
         agree(likelihood() / copies, expected, within=1e-6)
         times.append(seconds(likelihood))
         rows.append({"work": f"one likelihood, {len(data):,} participants", "twinnet": duration(times[-1])})

@@ -107,12 +107,7 @@ def noisy_fits(samples: int, rng: np.random.Generator) -> dict[str, object]:
         return np.array([peer_numpy.cesm(world, s, samples, rng) for s in GRID])
 
     fits = [fitted_s(scores) for _ in range(RUNS)]
-    return {
-        "samples": samples,
-        "lowest s": min(fits),
-        "highest s": max(fits),
-        "deviation": float(np.std(fits)),
-    }
+    return {"samples": samples, "lowest s": min(fits), "highest s": max(fits), "deviation": float(np.std(fits))}
 
 
 def plot(curves: dict[str, Curve]) -> Figure:
@@ -150,6 +145,4 @@ def run(seed: int) -> Result:
         f"Noise moves a fitted s. In steps of 0.01, exact scores fit Studies 2 and 3 at s = {exact:.2f}."
         f" {RUNS} fits to sampled scores:": [noisy_fits(n, rng) for n in SAMPLES[:3]],
     }
-    return Result(
-        [needs(name, measured) for name, measured in curves.items()], figure=plot(curves), more=more
-    )
+    return Result([needs(name, measured) for name, measured in curves.items()], figure=plot(curves), more=more)

@@ -69,9 +69,7 @@ def run(seed: int) -> Result:
         questions = [question(tables, rng) for _ in range(7)]
         for mechanism in ("monotone", "independent"):
             model = twinnet.from_pgmpy(network, mechanism=mechanism)
-            ours, theirs = np.transpose(
-                [times(model, network.states, tables, mechanism, q) for q in questions]
-            )
+            ours, theirs = np.transpose([times(model, network.states, tables, mechanism, q) for q in questions])
             rows.append(
                 {
                     "network": name,

@@ -23,11 +23,7 @@ def times(problem: NoisyOr, rng: np.random.Generator) -> list[float]:
     twin, evidence = peer_agrum.noisy_or(problem, s=None)
     agree(query.at(vector), count(weights))
     agree(query(), twin.posterior(f"{problem.effect}*", evidence)[1])
-    calls = (
-        lambda: query.at(vector),
-        lambda: count(weights),
-        lambda: twin.posterior(f"{problem.effect}*", evidence),
-    )
+    calls = (lambda: query.at(vector), lambda: count(weights), lambda: twin.posterior(f"{problem.effect}*", evidence))
     return [seconds(call, budget=0.05) for call in calls]
 
 
@@ -48,6 +44,4 @@ def run(seed: int) -> Result:
         )
     worst = min(row["ratio to pyAgrum"] for row in rows)
     targets = margins("New parameters, against PySDD", [row["ratio"] for row in rows], 5, 1.5)
-    return Result(
-        rows, [*targets, Target("New parameters, against pyAgrum, worst case", worst, at_least=100)]
-    )
+    return Result(rows, [*targets, Target("New parameters, against pyAgrum, worst case", worst, at_least=100)])

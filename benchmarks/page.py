@@ -45,25 +45,18 @@ def scoreboard(targets: Sequence[Target]) -> str:
         return ", ".join(f"{word} {cell(bound)}" for word, bound in bounds.items() if np.isfinite(bound))
 
     return table(
-        [
-            {"work": t.name, "measured": t.value, "target": goal(t), "met": "yes" if t.met else "NO"}
-            for t in targets
-        ]
+        [{"work": t.name, "measured": t.value, "target": goal(t), "met": "yes" if t.met else "NO"} for t in targets]
     )
 
 
 def tables(result: Result) -> str:
-    return table(result.rows) + "".join(
-        f"\n{caption}\n\n{table(rows)}" for caption, rows in result.more.items()
-    )
+    return table(result.rows) + "".join(f"\n{caption}\n\n{table(rows)}" for caption, rows in result.more.items())
 
 
 def hardware(seed: int) -> str:
     listing = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", listing.read_text() if listing.exists() else "")
-    libraries = ", ".join(
-        f"{name} {version(name)}" for name in ("numpy", "numba", "pyAgrum", "PySDD", "pgmpy")
-    )
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "pyAgrum", "PySDD", "pgmpy"))
     return (
         f"Run with seed {seed} on {os.cpu_count()} cores of {named[1] if named else platform.machine()}, "
         f"under {platform.system()}, with Python {platform.python_version()}, {libraries}.\n"

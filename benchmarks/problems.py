@@ -65,9 +65,7 @@ def noisy_or(size: int, rng: np.random.Generator) -> NoisyOr:
     world: dict[str, int] = {}
     for i, node in enumerate(names):
         window = names[max(0, i - 6) : i]
-        parents[node] = (
-            rng.choice(window, min(i, int(rng.integers(1, 4))), replace=False).tolist() if i else []
-        )
+        parents[node] = rng.choice(window, min(i, int(rng.integers(1, 4))), replace=False).tolist() if i else []
         powers = rng.uniform(0.3, 0.9, len(parents[node]))
         chances[node] = np.round([*powers, rng.uniform(0.05, 0.3)], 4).tolist()
         active = [world[parent] for parent in parents[node]] + [1]

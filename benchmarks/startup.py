@@ -22,8 +22,6 @@ def run(seed: int) -> Result:
         first = process(*ASK, NUMBA_CACHE_DIR=cache)
     ours, theirs = best(*ASK), best(sys.executable, "-c", "import pgmpy.inference")
     runs = {"`twinnet ask`, the first time": first, "`twinnet ask`": ours, "`import pgmpy.inference`": theirs}
-    rows = [
-        {"process": name, "time": duration(r.seconds), "peak MB": r.megabytes} for name, r in runs.items()
-    ]
+    rows = [{"process": name, "time": duration(r.seconds), "peak MB": r.megabytes} for name, r in runs.items()]
     ratio = theirs.seconds / ours.seconds
     return Result(rows, [Target("A whole `twinnet ask`, against importing pgmpy", ratio, at_least=2)])

@@ -24,9 +24,7 @@ class _Search:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._worlds, model = scene, scene.worlds.branch(), scene.worlds.model
         worlds, named = self._worlds, {name for cause in scene.causes for name in cause.names}
-        if isinstance(
-            hidden := twinnet.nearest(worlds.branch(), scene.involved(), scene.evidence, scene.engine), str
-        ):
+        if isinstance(hidden := twinnet.nearest(worlds.branch(), scene.involved(), scene.evidence, scene.engine), str):
             raise unknown_exogenous(hidden)
         names = [name for name in model.ancestors(*scene.effect) if name not in scene.effect]
         names += [name for name in scene.effect if name in named]
@@ -38,9 +36,7 @@ class _Search:
         self._changed: dict[str, int] = {}
         for number, (name, place) in enumerate(zip(names, actual, strict=True)):
             others = [other for other in range(len(model.states(name))) if other != place]
-            selector = worlds.selector(
-                worlds.circuit.concatenate([1.0, 1.0, self._marks[[number] * len(others)]])
-            )
+            selector = worlds.selector(worlds.circuit.concatenate([1.0, 1.0, self._marks[[number] * len(others)]]))
             self._settings[name] = Setting(name, (None, place, *others), selector.node)
             self._changed[name] = worlds.among(selector, range(_FIRST_CHANGE, selector.size)).node
         self._minimal: list[set[str]] = []
@@ -53,10 +49,7 @@ class _Search:
                 problem = f'actual_cause tried the limit of {MOST_CANDIDATES} sets of variables for "{label}"'
                 raise twinnet.LimitError(f"{problem}, and found no answer. pivotality has no such limit.")
             idle = [name for name, matters in self._matters.items() if not matters]
-            if (
-                not self._changed.keys() >= set(cause)
-                or (candidate := self._smallest(cause, idle, inside)) is None
-            ):
+            if not self._changed.keys() >= set(cause) or (candidate := self._smallest(cause, idle, inside)) is None:
                 return False
             smallest = self._smallest((), self._changed.keys() - candidate, []) or candidate
             self._minimal.append(smallest)
@@ -74,9 +67,7 @@ class _Search:
         """
         worlds, effect, settings = self._worlds.branch(), self._scene.effect, tuple(self._settings.values())
         events = [(worlds.holds(effect, worlds.world(None, settings)).node, 0)]
-        events += [(self._changed[name], 1) for name in needed] + [
-            (self._changed[name], 0) for name in unchanged
-        ]
+        events += [(self._changed[name], 1) for name in needed] + [(self._changed[name], 0) for name in unchanged]
         for names in not_all:
             whole = [number for name, node in self._changed.items() if name in names for number in (node, 1)]
             events.append((worlds.all_of(whole).node, 0))
@@ -85,8 +76,4 @@ class _Search:
             events.append((worlds.holds(effect, worlds.world(None, (held, *settings))).node, 1))
         evidence = [*self._scene.evidence, Evidence([number for event in events for number in event])]
         changed = twinnet.fewest(worlds, self._marks, evidence, self._scene.engine)
-        return (
-            None
-            if changed is None
-            else {name for name, yes in zip(self._changed, changed, strict=True) if yes}
-        )
+        return None if changed is None else {name for name, yes in zip(self._changed, changed, strict=True) if yes}

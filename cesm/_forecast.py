@@ -57,9 +57,7 @@ def read_forecast(source: Any, scene: Scene) -> Forecast:
     worlds, model = scene.worlds, scene.worlds.model
     roots = [name for name in model.variables if model.is_root(name) and model.true_state(name) is not None]
     table = twinnet.read_table(source, expected=roots)
-    spare = set(table.columns).difference(
-        model.variables
-    )  # only these may stand for a name spelled otherwise
+    spare = set(table.columns).difference(model.variables)  # only these may stand for a name spelled otherwise
     columns = {name: table[name] for name in roots if name in table and table[name].name in (name, *spare)}
     taken = [column.name for column in columns.values()]
     for column in table.columns:
@@ -85,9 +83,7 @@ def read_forecast(source: Any, scene: Scene) -> Forecast:
         if column not in taken
     ]
     if absent := [name for name in roots if name not in columns]:
-        unused.append(
-            f"{table.name} has no column for {twinnet.listing(absent)}: the model's own prior is used"
-        )
+        unused.append(f"{table.name} has no column for {twinnet.listing(absent)}: the model's own prior is used")
     for line in (*table.account(), *unused):
         warnings.warn(line, stacklevel=2)
     actual = twinnet.settled(
@@ -99,9 +95,7 @@ def read_forecast(source: Any, scene: Scene) -> Forecast:
             f"a forecast needs the actual value of each of its roots, and {twinnet.listing(unsettled)} must be given"
         )
     cells = np.column_stack([column.numbers(low=0, high=1, required=True) for column in columns.values()])
-    _, first, counts = np.unique(
-        cells.view(f"V{cells.strides[0]}").ravel(), return_index=True, return_counts=True
-    )
+    _, first, counts = np.unique(cells.view(f"V{cells.strides[0]}").ravel(), return_index=True, return_counts=True)
     if scene.engine.name != "compiled" and len(first) > _MOST_ROWS_ELSEWHERE:
         raise twinnet.LimitError(
             f'a forecast of more than {_MOST_ROWS_ELSEWHERE} different rows needs the engine "compiled"'

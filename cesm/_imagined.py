@@ -7,14 +7,7 @@ from typing import NamedTuple
 
 from cesm._samplers import Question, Sampler, actual, marked, prior
 from cesm._scene import Scene
-from cesm._switches import (
-    Throws,
-    others_beside_own,
-    others_made,
-    others_seen_and_undone,
-    seen_and_made,
-    switched,
-)
+from cesm._switches import Throws, others_beside_own, others_made, others_seen_and_undone, seen_and_made, switched
 from twinnet import Quantity
 
 
@@ -61,9 +54,7 @@ class Chances(NamedTuple):
 class Imagined:
     """The imagined worlds of one sampler at one stability. `wrap` averages a sampler over the forecast, if any."""
 
-    def __init__(
-        self, scene: Scene, sampler: Sampler, s: Quantity, wrap: Callable[[Sampler], Sampler]
-    ) -> None:
+    def __init__(self, scene: Scene, sampler: Sampler, s: Quantity, wrap: Callable[[Sampler], Sampler]) -> None:
         self.scene, self.sampler, self.s, self.wrap = scene, sampler, s, wrap
         self._owners = [number for number, cause in enumerate(scene.causes) for _ in cause.settings[1:]]
         self._counts = {len(cause.settings) - 1 for cause in scene.causes}

@@ -46,12 +46,8 @@ def judge(
 
     circuit, chosen = Circuit(once=True), Engine.chosen(engine, samples, seed, max_memory)
     values = checked_values(model, parameters, s)
-    traced = trace(
-        circuit, model, effect, given, causes, scores, sampler, normalize, values, chosen, forecast
-    )
-    table = (
-        circuit.compile(circuit.concatenate(traced.scores.values())).at(()).reshape(len(traced.scores), -1)
-    )
+    traced = trace(circuit, model, effect, given, causes, scores, sampler, normalize, values, chosen, forecast)
+    table = circuit.compile(circuit.concatenate(traced.scores.values())).at(()).reshape(len(traced.scores), -1)
     # Labels typed as objects spare pandas its guess at their type, which takes longer than a small model's inference.
     rows, columns = (np.array(labels, object) for labels in (traced.causes, tuple(traced.scores)))
     index = pd.Index(rows, dtype=object, copy=False, name="cause")
@@ -121,11 +117,7 @@ def compile(
         name: circuit.input(name, value) for name, value in {**model.parameters, **values}.items()
     }
     defaults = dict.fromkeys(SCORES[name].imagined_at for name in score_names(scores))
-    names = (
-        {}
-        if "s" in inputs
-        else {default: f"s ({default})" if k else "s" for k, default in enumerate(defaults)}
-    )
+    names = {} if "s" in inputs else {default: f"s ({default})" if k else "s" for k, default in enumerate(defaults)}
 
     def stability(default: float) -> Operand:
         return circuit.input(names[default], default)

@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 def plot_scores(scores: "pd.DataFrame") -> "Figure":
     """Return the result of `judge` as bars, a group for each cause."""
-    bars = {
-        str(score): {str(cause): value for cause, value in column.items()} for score, column in scores.items()
-    }
+    bars = {str(score): {str(cause): value for cause, value in column.items()} for score, column in scores.items()}
     return twinnet.plot_results({}, bars)
 
 

@@ -59,9 +59,7 @@ def xsm(scene: Scene, s: Quantity, question: Question) -> Quantity:
 
 def whole_world(scene: Scene, s: Quantity, question: Question) -> Quantity:
     """Keep the actual world whole with probability s, and else draw one from the prior."""
-    return s * actual(scene, question) + twinnet.stability_complement(s).or_vanishing() * prior(
-        scene, s, question
-    )
+    return s * actual(scene, question) + twinnet.stability_complement(s).or_vanishing() * prior(scene, s, question)
 
 
 def minimal(scene: Scene, _: Quantity, question: Question) -> Quantity:

@@ -33,9 +33,7 @@ class Scene(NamedTuple):
 
     def on(self, worlds: Worlds, prior: Quantity) -> "Scene":
         """Return the same scene on another circuit."""
-        return self._replace(
-            worlds=worlds, evidence=_observed(worlds, self.given), prior=prior.or_vanishing()
-        )
+        return self._replace(worlds=worlds, evidence=_observed(worlds, self.given), prior=prior.or_vanishing())
 
     def as_true(self) -> "Scene":
         """Return the scene with the effect and each cause read as "is true", where they can be."""
@@ -45,12 +43,9 @@ class Scene(NamedTuple):
             return place if (own := model.true_state(name)) is None else own, len(model.states(name))
 
         causes = [
-            cause._replace(settings=_settings(*map(true, cause.names, cause.settings[0])))
-            for cause in self.causes
+            cause._replace(settings=_settings(*map(true, cause.names, cause.settings[0]))) for cause in self.causes
         ]
-        return self._replace(
-            effect={name: true(name, place)[0] for name, place in self.effect.items()}, causes=causes
-        )
+        return self._replace(effect={name: true(name, place)[0] for name, place in self.effect.items()}, causes=causes)
 
     def involved(self) -> list[str]:
         """Return the effect's and the causes' variables, and their ancestors, parents first."""
@@ -77,9 +72,7 @@ def set_scene(
         if isinstance(text, str) and text in model.variables:
             return (text,)
         places = twinnet.mentioned(worlds, text, role)
-        stated.extend(
-            {name: model.states(name)[place]} for name, place in places.items() if place is not None
-        )
+        stated.extend({name: model.states(name)[place]} for name, place in places.items() if place is not None)
         return tuple(places)
 
     effects = () if effect is None else names_in(effect, "effect")
@@ -94,9 +87,7 @@ def set_scene(
     targets = {name: worlds.state(name, worlds.actual) for name in chain(effects, *written.values())}
     values = twinnet.settled(worlds, list(targets.values()), evidence, engine)
     actual = {
-        name: (value, targets[name].size)
-        for name, value in zip(targets, values, strict=True)
-        if value is not None
+        name: (value, targets[name].size) for name, value in zip(targets, values, strict=True) if value is not None
     }
     for name in effects if causes is None else targets:
         if name not in actual:

@@ -24,9 +24,7 @@ def cesm(p: Imagined) -> Quantity:
 def cesm_randomized(p: Imagined) -> Quantity:
     """The same, with σ_E taken where C is set by an independent draw at its own rate."""
     c = p.chances
-    effect = Split(
-        *(c.cause.yes * on + c.cause.no * off for on, off in zip(c.do_cause, c.do_not_cause, strict=True))
-    )
+    effect = Split(*(c.cause.yes * on + c.cause.no * off for on, off in zip(c.do_cause, c.do_not_cause, strict=True)))
     return c.delta_p * (c.cause.variance / effect.variance).sqrt()
 
 
@@ -96,8 +94,7 @@ _CAUSE = Need(lambda p: p.chances.cause.variance, "no imagined world changes the
 _EFFECT = Need(lambda p: p.chances.effect.variance, "no imagined world changes the effect")
 _MOVED = Need(
     lambda p: (
-        (p.chances.do_cause.yes + p.chances.do_not_cause.yes)
-        * (p.chances.do_cause.no + p.chances.do_not_cause.no)
+        (p.chances.do_cause.yes + p.chances.do_not_cause.yes) * (p.chances.do_cause.no + p.chances.do_not_cause.no)
     ),
     "no imagined world changes the effect, whatever the cause is set to",
 )

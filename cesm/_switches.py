@@ -77,11 +77,7 @@ def _wiring(throws: Throws, settings: tuple[Places, ...]) -> tuple[int, list[_Wi
     """Return how many throws a cause with these settings has, and its wires. Seeing is done in the first world."""
     listed, wires = throws(settings[0], settings[1:]), []
     for k in range(len(settings[0]) if listed else 0):
-        seen, *made = [
-            (None, *[one[k] if one else None for one in column]) for column in zip(*listed, strict=True)
-        ]
+        seen, *made = [(None, *[one[k] if one else None for one in column]) for column in zip(*listed, strict=True)]
         sees = any(throw[0] for throw in listed)
-        wires += [
-            _Wire(world, k, places, seen if sees and not world else ()) for world, places in enumerate(made)
-        ]
+        wires += [_Wire(world, k, places, seen if sees and not world else ()) for world, places in enumerate(made)]
     return len(listed), wires

@@ -13,16 +13,7 @@ from cesm._imagined import Imagined
 from cesm._samplers import SAMPLERS, Sampler, Undefined
 from cesm._scene import Scene, set_scene
 from cesm._scores import NORMALIZATIONS, SCORES
-from twinnet import (
-    Circuit,
-    Condition,
-    Engine,
-    Model,
-    Operand,
-    Quantity,
-    TwinnetError,
-    Worlds,
-)
+from twinnet import Circuit, Condition, Engine, Model, Operand, Quantity, TwinnetError, Worlds
 
 
 @dataclass(frozen=True)
@@ -43,14 +34,8 @@ class Traced:
                 reasons |= {(cause, name): imagined for cause in self.causes}
                 continue
             needs = SCORES[name].needs
-            tests = [
-                score.is_nan(),
-                self._raw[name].is_nan(),
-                *(need.formula(imagined).equals(0) for need in needs),
-            ]
-            missing, own, *unmet = (
-                circuit.compile(circuit.concatenate(tests)).at(vector).reshape(len(tests), -1) == 1
-            )
+            tests = [score.is_nan(), self._raw[name].is_nan(), *(need.formula(imagined).equals(0) for need in needs)]
+            missing, own, *unmet = circuit.compile(circuit.concatenate(tests)).at(vector).reshape(len(tests), -1) == 1
             for place in np.flatnonzero(missing):
                 causes = [need.reason for need, zero in zip(needs, unmet, strict=True) if zero[place]]
                 otherwise = (
@@ -96,10 +81,7 @@ def trace(
         try:
             value = score.formula(imagined).limit()
         except Undefined as reason:
-            traced._imagined[name], traced.scores[name] = (
-                str(reason),
-                circuit.constant([np.nan] * len(scene.causes)),
-            )
+            traced._imagined[name], traced.scores[name] = (str(reason), circuit.constant([np.nan] * len(scene.causes)))
             continue
         traced._raw[name] = value = value + value * 0.0  # an infinite limit is missing too
         traced.scores[name] = NORMALIZATIONS[normalize](imagined, value) if normalize else value

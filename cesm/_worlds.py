@@ -11,17 +11,7 @@ from cesm._judge import checked_values
 from cesm._samplers import SAMPLERS
 from cesm._scores import CESM_S
 from cesm._trace import prepare
-from twinnet import (
-    Circuit,
-    Condition,
-    Engine,
-    Link,
-    Model,
-    Target,
-    TwinnetError,
-    Worlds,
-    one_or_many,
-)
+from twinnet import Circuit, Condition, Engine, Link, Model, Target, TwinnetError, Worlds, one_or_many
 
 if TYPE_CHECKING:
     import pandas as pd

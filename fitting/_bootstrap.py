@@ -87,9 +87,7 @@ def plot_bootstraps(bootstraps: Sequence[Bootstrap]) -> "Figure":
     return plot_resamples({each.fit.hypothesis: (each.estimates, each.table) for each in bootstraps})
 
 
-def bootstrap(
-    problem: Problem, responses: Responses, fit: Fit, resamples: int, level: float, run: Run
-) -> Bootstrap:
+def bootstrap(problem: Problem, responses: Responses, fit: Fit, resamples: int, level: float, run: Run) -> Bootstrap:
     """Return the refits of a hypothesis. With one seed, every hypothesis gets the same resamples."""
     check_count("resamples", resamples, least=2)
     if not 0 < level < 1:
@@ -117,9 +115,7 @@ def participant_pools(responses: Responses) -> list[Integers]:
     """
     people = responses.participant.max() + 1
     size = people + responses.condition.max() + 1
-    links = coo_array(
-        (np.ones(len(responses)), (responses.participant, people + responses.condition)), (size, size)
-    )
+    links = coo_array((np.ones(len(responses)), (responses.participant, people + responses.condition)), (size, size))
     pool = connected_components(links, directed=False)[1][:people]
     return [np.flatnonzero(pool == label) for label in np.unique(pool)]
 

@@ -50,18 +50,14 @@ class GroupFits:
             "have a tie, which is shared evenly": best.between(0, 1, inclusive="neither"),
             f"have no defined {self.criterion}, and count for no hypothesis": best == 0,
         }
-        notes = [
-            f"{on.sum():,} of {len(on):,} groups {remark}." for remark, on in remarks.items() if on.any()
-        ]
+        notes = [f"{on.sum():,} of {len(on):,} groups {remark}." for remark, on in remarks.items() if on.any()]
         return notes + unconverged(self.fits["converged"])
 
     @property
     def heading(self) -> str:
         """What `counts` shows."""
         criterion = "r" if self.criterion == "r" else self.criterion.upper()
-        return (
-            f"The best hypothesis by {criterion}, in {self.fits['group'].nunique():,} groups by {self.column}"
-        )
+        return f"The best hypothesis by {criterion}, in {self.fits['group'].nunique():,} groups by {self.column}"
 
     def __repr__(self) -> str:
         return "\n".join([self.heading, self.counts.to_string(), *self.notes])

@@ -126,11 +126,7 @@ def cross_validate(
 def chance(cells: Sequence[Cell], responses: Responses) -> pd.DataFrame:
     """Return each condition's NLL under guessing. The sum is chance's NLL, and the mean its CV-NLL."""
     rows = [
-        (
-            cell.condition.label,
-            cell.kind.size(values, cell.condition),
-            cell.kind.chance(values, cell.condition),
-        )
+        (cell.condition.label, cell.kind.size(values, cell.condition), cell.kind.chance(values, cell.condition))
         for cell, values in zip(cells, responses.by_condition(len(cells)), strict=True)
     ]
     return pd.DataFrame(rows, columns=["condition", "n", "nll"])

@@ -91,9 +91,7 @@ class CompiledStudy:
             texts.append(np.array(levels, dtype=object)[codes[trials.responses.row]])
         return np.concatenate(texts)
 
-    def compile(
-        self, hypothesis: str, free: Iterable[str] | None = None, engine: str = "compiled"
-    ) -> Problem:
+    def compile(self, hypothesis: str, free: Iterable[str] | None = None, engine: str = "compiled") -> Problem:
         """Return the hypothesis compiled, with `free` as its inputs in place of its own free parameters."""
         written, names = self._hypothesis(hypothesis), None if free is None else tuple(free)
         if (hypothesis, names, engine) not in self._problems:

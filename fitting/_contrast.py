@@ -109,9 +109,7 @@ def _rated(delta_p: Floats) -> Any:
     return ~(delta_p < -TIE)
 
 
-def _scores(
-    circuit: Circuit, situation: Situation, inputs: Mapping[str, Value]
-) -> tuple[list[str], list[Quantity]]:
+def _scores(circuit: Circuit, situation: Situation, inputs: Mapping[str, Value]) -> tuple[list[str], list[Quantity]]:
     first = situation.sides[0]
     settings = first.settings
     if first.model is None or settings.effect is None:
@@ -126,9 +124,7 @@ def _scores(
     ).causes
     causes = list(situation.causes or default)
     if len(causes) < 2:
-        raise TwinnetError(
-            f"there must be two causes or more to rank, and {settings.given} settles only {causes[0]}"
-        )
+        raise TwinnetError(f"there must be two causes or more to rank, and {settings.given} settles only {causes[0]}")
     every = Choice({cause: (cause,) for cause in causes})  # as for a choice, x then has an entry per cause
     sides = [side.having(causes=side.settings.causes or tuple(default)) for side in situation.sides]
     scores = []

@@ -62,9 +62,7 @@ class DataKeys:
 def read_data_keys(table: dict[str, Any], place: str, folder: Path) -> DataKeys:
     """Return the checked [data] table, with `file` taken as relative to `folder`."""
     for key in sorted(table.keys() & {*SETTINGS, "include", "description"}):
-        raise TwinnetError(
-            f"{place}.{key}: this is no key of [data]. Move it above the file's first [table]."
-        )
+        raise TwinnetError(f"{place}.{key}: this is no key of [data]. Move it above the file's first [table].")
     said = checked(table, _KEYS, place)
     kinds = [name for name in KINDS if name in said]
     if len(kinds) != 1:

@@ -119,9 +119,7 @@ def design(
     names = (first, second)
     known = twinnet.THEORIES if effect is None else cesm.SCORES
     if (effect is None) == (not ask) or (effect is not None and suppose) or (ask and causes):
-        raise TwinnetError(
-            "give an effect, to compare two scores; or suppose and ask, to compare two theories"
-        )
+        raise TwinnetError("give an effect, to compare two scores; or suppose and ask, to compare two theories")
     for name in names:
         if name not in known:
             raise unknown("theory" if effect is None else "score", name, known)
@@ -129,12 +127,8 @@ def design(
     asked = Settings(given=given, effect=effect, causes=causes, suppose=suppose, ask=ask)
     kind = Answers.of({"yes": 1, "no": 0}) if effect is None else Slider(0, 1)
     plain = Side("", asked, model, {})
-    sides = [
-        plain.having(predict=(name,), cause="") if effect else plain.having(theory=name) for name in names
-    ]
-    used = {
-        n: parameters_read(s.settings, model, kind, not effect) for n, s in zip(names, sides, strict=True)
-    }
+    sides = [plain.having(predict=(name,), cause="") if effect else plain.having(theory=name) for name in names]
+    used = {n: parameters_read(s.settings, model, kind, not effect) for n, s in zip(names, sides, strict=True)}
     truths = shared_out(search.get("parameters", {}), used, {})
     _check_pair(truths, used.values(), search)
     named = (Side(n, s.settings, model, truths[n]) for n, s in zip(names, sides, strict=True))
@@ -205,9 +199,7 @@ def _best(situations: list[Situation], truths: Assumed, search: Search) -> Desig
     if same(found[0].disagreement, 0):
         limit = " Only a design's own causes are compared, and equal scores for all conflict with no order."
         notes.append("The two disagree in none of these designs." + limit * situations[0].compares_causes)
-    assumptions = {
-        name: {k: v for k, v in values.items() if k not in axes} for name, values in truths.items()
-    }
+    assumptions = {name: {k: v for k, v in values.items() if k not in axes} for name, values in truths.items()}
     return Designs(*_tables(found, list(axes)), assumptions, situations[0].compares_causes, len(tried), notes)
 
 

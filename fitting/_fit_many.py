@@ -43,9 +43,7 @@ class Run:
     def each(self, work: Any, tasks: Any, label: str, settings: object = None, keys: Any = None) -> list[Any]:
         identity: dict[str, str | int] = {**self.identity, "seed": self.seed}
         settings = self.starts, settings
-        return repeat(
-            work, tasks, label=label, identity=identity, settings=settings, keys=keys, **self.running
-        )
+        return repeat(work, tasks, label=label, identity=identity, settings=settings, keys=keys, **self.running)
 
 
 @dataclass(frozen=True)

@@ -68,9 +68,7 @@ def same(first: float, second: float) -> bool:
     return math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-12)
 
 
-def _climbed(
-    measure: Measure, shape: Sequence[int], points: Integers, values: Floats
-) -> tuple[Integers, Floats]:
+def _climbed(measure: Measure, shape: Sequence[int], points: Integers, values: Floats) -> tuple[Integers, Floats]:
     """Move each point to its best place along one axis after another, until none can rise."""
     best_along: dict[tuple[int, ...], tuple[int, float]] = {}  # climbers share lines, and a line may be long
     risen = True

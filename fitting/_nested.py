@@ -41,17 +41,13 @@ def nestings(surfaces: Mapping[str, Surface]) -> list[Nesting]:
         for general in larger:
             for rest in (1.0, 0.0):
                 vectors = [_vector(problems[general], aliases[general], values, rest) for values, _ in probes]
-                if all(
-                    _matches(surfaces[general], v, loss) for v, (_, loss) in zip(vectors, probes, strict=True)
-                ):
+                if all(_matches(surfaces[general], v, loss) for v, (_, loss) in zip(vectors, probes, strict=True)):
                     found.append(Nesting(restricted, general, rest, _on_edge(problems[general], vectors[0])))
                     break
     return found
 
 
-def embedded(
-    nesting: Nesting, inner: Problem, outer: Problem, values: Mapping[str, float]
-) -> dict[str, float]:
+def embedded(nesting: Nesting, inner: Problem, outer: Problem, values: Mapping[str, float]) -> dict[str, float]:
     """Return the general hypothesis's parameters at which it is the restricted one with these values."""
     vector = _vector(outer, _aliases(outer), all_values(inner, inner.vector(values)), nesting.rest)
     return outer.named(vector)
@@ -76,24 +72,13 @@ def _probes(surface: Surface) -> list[tuple[dict[str, float], float]]:
 
 def _aliases(problem: Problem) -> dict[str, list[str]]:
     """Return, for each free parameter, its own name and those that are tied to be equal to it."""
-    ties = {
-        (name, tie.strip())
-        for s in problem.setups
-        for name, tie in s.settings.set.items()
-        if isinstance(tie, str)
-    }
+    ties = {(name, tie.strip()) for s in problem.setups for name, tie in s.settings.set.items() if isinstance(tie, str)}
     return {free: [*sorted(name for name, tie in ties if tie == free), free] for free in problem.names}
 
 
-def _vector(
-    problem: Problem, aliases: Mapping[str, list[str]], values: Mapping[str, float], rest: float
-) -> Floats:
-    wanted = [
-        next((values[name] for name in aliases[free] if name in values), rest) for free in problem.names
-    ]
-    return np.array(
-        [min(max(value, p.low), p.high) for value, p in zip(wanted, problem.parameters, strict=True)]
-    )
+def _vector(problem: Problem, aliases: Mapping[str, list[str]], values: Mapping[str, float], rest: float) -> Floats:
+    wanted = [next((values[name] for name in aliases[free] if name in values), rest) for free in problem.names]
+    return np.array([min(max(value, p.low), p.high) for value, p in zip(wanted, problem.parameters, strict=True)])
 
 
 def _matches(surface: Surface, vector: Floats, loss: float) -> bool:

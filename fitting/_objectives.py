@@ -46,9 +46,7 @@ class Objective(ABC):
         """Return all that the loss needs to know of the responses, given those in each condition."""
 
     @abstractmethod
-    def trace(
-        self, cells: Sequence[Cell], predicted: Sequence[list[Quantity]], statistics: Quantity
-    ) -> Scored:
+    def trace(self, cells: Sequence[Cell], predicted: Sequence[list[Quantity]], statistics: Quantity) -> Scored:
         """Return the loss, given each condition's distribution (for a likelihood) or predictors."""
 
     @abstractmethod
@@ -59,9 +57,7 @@ class Objective(ABC):
         """Return the measures that also rest on the number of parameters."""
         return {}
 
-    def held_out(
-        self, problem: "Problem", fits: Sequence[Floats], responses: Responses, condition: int
-    ) -> Row:
+    def held_out(self, problem: "Problem", fits: Sequence[Floats], responses: Responses, condition: int) -> Row:
         """Return one condition's score at the first of `fits`, which fit the others equally well.
 
         It is `determined` if they all give about that score.
@@ -81,9 +77,7 @@ class Likelihood(Objective):
     def statistics(self, cells: Sequence[Cell], values: Sequence[Floats]) -> Floats:
         return np.concatenate([c.kind.statistics(v, c.counted) for c, v in zip(cells, values, strict=True)])
 
-    def trace(
-        self, cells: Sequence[Cell], predicted: Sequence[list[Quantity]], statistics: Quantity
-    ) -> Scored:
+    def trace(self, cells: Sequence[Cell], predicted: Sequence[list[Quantity]], statistics: Quantity) -> Scored:
         terms = (c.kind.terms(d, c.counted, c.condition) for c, (d,) in zip(cells, predicted, strict=True))
         nll = -statistics.dot(statistics.circuit.concatenate(terms))
         return Scored(nll, {"nll": nll})
@@ -94,9 +88,7 @@ class Likelihood(Objective):
     def criteria(self, loss: float, k: int, n: int) -> Row:
         return {"aic": 2 * loss + 2 * k, "bic": 2 * loss + k * math.log(max(n, 1))}
 
-    def held_out(
-        self, problem: "Problem", fits: Sequence[Floats], responses: Responses, condition: int
-    ) -> Row:
+    def held_out(self, problem: "Problem", fits: Sequence[Floats], responses: Responses, condition: int) -> Row:
         held, rest = (responses.take((responses.condition == condition) == side) for side in (True, False))
         statistics = problem.statistics(held)
         scores = [problem.loss(vector, statistics) for vector in fits]
@@ -127,9 +119,7 @@ class OnMeans(Objective):
             units[which] = known.std(ddof=1) if len(set(known)) > 1 else 1.0
         return np.concatenate([present, means, units])
 
-    def trace(
-        self, cells: Sequence[Cell], predicted: Sequence[list[Quantity]], statistics: Quantity
-    ) -> Scored:
+    def trace(self, cells: Sequence[Cell], predicted: Sequence[list[Quantity]], statistics: Quantity) -> Scored:
         circuit = statistics.circuit
         present, means, units = (statistics[block] for block in np.arange(len(statistics)).reshape(3, -1))
         fitted, each_r = [], {}
@@ -142,9 +132,7 @@ class OnMeans(Objective):
             line, weights = _linear_map(predictors, means[which], present[which])
             names = ["intercept", *(f"weight_{i}" for i in range(1, len(predictors) + 1))]
             coefficients |= {first.own(name): weights[i] for i, name in enumerate(names)}
-            each_r[first.own("r")] = _correlation(
-                self.correlated(predictors, line), means[which], present[which]
-            )
+            each_r[first.own("r")] = _correlation(self.correlated(predictors, line), means[which], present[which])
             fitted.append(line)
         rs, defined = (circuit.concatenate(column) for column in zip(*each_r.values(), strict=True))
         rated = circuit.concatenate(present[which].sum() > 0 for which in _parts(cells).values())
@@ -193,9 +181,7 @@ class LeastSquares(OnMeans):
         measures = scored.measures | {"rmse": squared_error.sqrt()}
         return Scored(squared_error, measures, scored.coefficients, scored.means)
 
-    def held_out(
-        self, problem: "Problem", fits: Sequence[Floats], responses: Responses, condition: int
-    ) -> Row:
+    def held_out(self, problem: "Problem", fits: Sequence[Floats], responses: Responses, condition: int) -> Row:
         _, observed, unit = problem.statistics(responses).reshape(3, -1)[:, condition].tolist()
         training = problem.statistics(responses.take(responses.condition != condition))
         predicted = [float(problem.describe(vector, training).means[condition]) for vector in fits]

@@ -25,9 +25,7 @@ class Section:
     warnings: Sequence[str] = ()
 
 
-def write_page(
-    path: str | os.PathLike[str], title: str, summary: Sequence[str], sections: Sequence[Section]
-) -> None:
+def write_page(path: str | os.PathLike[str], title: str, summary: Sequence[str], sections: Sequence[Section]) -> None:
     """Write the sections as a page that loads nothing and runs nothing, whole or not at all."""
     import jinja2
 

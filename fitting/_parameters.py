@@ -60,11 +60,7 @@ class Parameter:
         return replace(self, low=low, high=high, likely=self.likely if usable else None)
 
 
-KNOWN = {
-    "s": Parameter("s"),
-    "keep": Parameter("keep"),
-    "tau": Parameter("tau", 1e-6, 1e3, LOG, likely=(0.1, 2)),
-}
+KNOWN = {"s": Parameter("s"), "keep": Parameter("keep"), "tau": Parameter("tau", 1e-6, 1e3, LOG, likely=(0.1, 2))}
 
 
 class Space:

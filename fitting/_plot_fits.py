@@ -32,9 +32,7 @@ class Size(NamedTuple):
 
 
 @contextmanager
-def panel_grid(
-    count: int, columns: int, size: Size, **shared: bool
-) -> Iterator[tuple["Figure", list["Axes"]]]:
+def panel_grid(count: int, columns: int, size: Size, **shared: bool) -> Iterator[tuple["Figure", list["Axes"]]]:
     """Give a figure with so many panels, row by row."""
     rows = math.ceil(count / columns)
     inches = size.width, size.margin + size.row * rows

@@ -29,9 +29,7 @@ def plot_recovery(confusion: pd.DataFrame) -> "Figure":
         grid.imshow(matrix, cmap="Blues", vmin=0, vmax=1, aspect="auto")
         for (row, column), share in np.ndenumerate(matrix.to_numpy()):
             grid.text(column, row, f"{share:.2f}", ha="center", va="center", c="w" if share > 0.6 else "k")
-        grid.set_xticks(
-            range(matrix.shape[1]), matrix.columns, rotation=30, ha="right", rotation_mode="anchor"
-        )
+        grid.set_xticks(range(matrix.shape[1]), matrix.columns, rotation=30, ha="right", rotation_mode="anchor")
         grid.set_yticks(range(len(matrix)), matrix.index)
         grid.set(title=f"{sizes[-1]} in each condition", xlabel="winner", ylabel="simulated from")
         for panel in curves:
@@ -54,9 +52,7 @@ def plot_recovered_parameters(estimates: pd.DataFrame) -> "Figure":
             spread = rows.groupby("participants")["estimate"].quantile(np.array([0.05, 0.5, 0.95])).unstack()
             low, median, high = spread.to_numpy().T
             bars = (median - low, high - median)
-            panel.axhline(
-                rows["true"].iloc[0], color="black", linestyle="--", linewidth=0.8, label="true value"
-            )
+            panel.axhline(rows["true"].iloc[0], color="black", linestyle="--", linewidth=0.8, label="true value")
             panel.errorbar(spread.index, median, bars, fmt="o", capsize=3, label="median and middle 90%")
             _sizes_along(panel, spread.index)
         figure.supxlabel("simulated participants in each condition", fontsize=9)
@@ -73,9 +69,7 @@ def plot_resamples(results: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]]) -> 
                 panel, values = panels[hypothesis, row["parameter"]], estimates[row["parameter"]]
                 ends = min(values.min(), row["estimate"]), max(values.max(), row["estimate"])
                 margin = max(ends[1] - ends[0], 0.1) / 50
-                panel.hist(
-                    values, 25, range=(ends[0] - margin, ends[1] + margin), color="0.7", label="resamples"
-                )
+                panel.hist(values, 25, range=(ends[0] - margin, ends[1] + margin), color="0.7", label="resamples")
                 panel.axvline(row["estimate"], color="black", label="estimate")
                 interval = [row["low"], row["high"]]
                 panel.plot(interval, [0, 0], "-", linewidth=4, clip_on=False, zorder=5, label="interval")
@@ -113,9 +107,7 @@ def plot_designs(table: pd.DataFrame, predictions: pd.DataFrame, quantity: str) 
             shown = shown.loc[gaps.nlargest(_MOST_OUTCOMES).index.sort_values()]
             places = np.arange(len(shown))
             for index, name in enumerate(names):
-                panel.barh(
-                    places + 0.4 * index - 0.2, shown[name], 0.4, label=name, **twinnet.bar_style(index)
-                )
+                panel.barh(places + 0.4 * index - 0.2, shown[name], 0.4, label=name, **twinnet.bar_style(index))
             panel.set_yticks(places, shown["outcome"])
             panel.invert_yaxis()
             settings = chosen.loc[[rank]].iloc[0].items()

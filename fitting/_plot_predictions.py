@@ -19,13 +19,7 @@ if TYPE_CHECKING:
 
 MOST_HYPOTHESES = 6  # that one figure can tell apart
 _MOST_BARS = 24  # conditions that can still be labelled one by one
-_DATA: dict[str, Any] = {
-    "color": "0.82",
-    "edgecolor": "0.3",
-    "linewidth": 0.6,
-    "capsize": 2.5,
-    "label": "observed",
-}
+_DATA: dict[str, Any] = {"color": "0.82", "edgecolor": "0.3", "linewidth": 0.6, "capsize": 2.5, "label": "observed"}
 
 Frames = dict[str, pd.DataFrame]
 
@@ -148,10 +142,7 @@ def _by_condition(frames: Frames, scale: tuple[float, float]) -> "Figure":
 def _scatter(frames: Frames) -> "Figure":
     """Return a panel per hypothesis, with a point per condition and outcome."""
     columns = len(frames) if len(frames) <= 4 else 3
-    with panel_grid(len(frames), columns, Size(0.6 + 2.2 * columns, 0.2, 2.4), sharey=True) as (
-        figure,
-        panels,
-    ):
+    with panel_grid(len(frames), columns, Size(0.6 + 2.2 * columns, 0.2, 2.4), sharey=True) as (figure, panels):
         for panel, (name, frame) in zip(panels, frames.items(), strict=True):
             for index, (part, cells) in enumerate(frame.groupby("study", sort=False)):
                 points = cells["shown"], cells["observed"], cells["error"]

@@ -36,9 +36,7 @@ def parameters_read(settings: Settings, model: Model | None, kind: Kind, scored:
     read = [name for name in names if name != PROBABILITY and name not in scores]
     if PROBABILITY in names or scores:
         if model is None:
-            raise TwinnetError(
-                'there is no model. Name one, as in model = "firing-squad", or give variables.'
-            )
+            raise TwinnetError('there is no model. Name one, as in model = "firing-squad", or give variables.')
         read += sorted(model.used_parameters)
     if PROBABILITY in names:
         _check_counterfactual(settings, kind)
@@ -73,9 +71,7 @@ def trace_condition(
         defaults["s"] = stabilities.pop()
     known = resolve(circuit, read, settings, defaults, values)
     if "s" in _names(settings) and "s" not in known:
-        raise TwinnetError(
-            f"{settings.place('predict')}: s has no one default here: fix it in set, or list it in free"
-        )
+        raise TwinnetError(f"{settings.place('predict')}: s has no one default here: fix it in set, or list it in free")
     scope: dict[str, Value] = dict(known)
     judged = None
 
@@ -106,9 +102,7 @@ def trace_condition(
             for event in kind.options or settings.ask
         )
     elif len(settings.ask) > 1 and isinstance(kind, Answers):
-        raise TwinnetError(
-            f"{settings.place('predict')}: answers in sequence need {PROBABILITY} in the formula"
-        )
+        raise TwinnetError(f"{settings.place('predict')}: answers in sequence need {PROBABILITY} in the formula")
 
     zeros = circuit.constant([0.0] * (len(kind.options) or 1))
     scores = [predicted(formula) + zeros for formula in settings.formulas]

@@ -103,9 +103,7 @@ def read_paper(path: Path) -> Paper:
     try:
         return msgspec.convert(twinnet.read_toml(path), Paper)
     except msgspec.ValidationError as error:
-        problem = re.sub(
-            r"`str`.*(?= - at .*printed\[)", 'a figure such as ".80" or "< .001", in quotes', str(error)
-        )
+        problem = re.sub(r"`str`.*(?= - at .*printed\[)", 'a figure such as ".80" or "< .001", in quotes', str(error))
         raise twinnet.TwinnetError(f"{path.name} is not a file of printed figures: {problem}") from None
 
 

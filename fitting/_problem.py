@@ -97,9 +97,7 @@ class Problem:
         return np.array([loss, *slopes])
 
     def describe(self, vector: Floats, statistics: Floats | None = None) -> Description:
-        numbers = self._run(
-            self.description_program, vector, self.no_statistics if statistics is None else statistics
-        )
+        numbers = self._run(self.description_program, vector, self.no_statistics if statistics is None else statistics)
         return Description(**_gathered(self.layout, numbers))
 
     def distributions(self, vector: Floats) -> list[Floats]:
@@ -114,9 +112,7 @@ class Problem:
         if participants * len(self.cells) > MOST_TRIALS:
             raise LimitError(f"a simulation has at most {MOST_TRIALS:,} trials. Use fewer participants.")
         pairs = zip(self.cells, self.distributions(vector), strict=True)
-        values = np.concatenate(
-            [cell.kind.draw(distribution, participants, rng) for cell, distribution in pairs]
-        )
+        values = np.concatenate([cell.kind.draw(distribution, participants, rng) for cell, distribution in pairs])
         trials = np.arange(len(values))
         return Responses(trials // participants, trials, values, trials)
 
@@ -129,18 +125,14 @@ class Problem:
 
     def check_defined(self, vector: Floats) -> None:
         for index, reason in self.undefined(vector).items():
-            raise TwinnetError(
-                f"{self._place(self.setups[index], vector)}: the prediction is undefined: {reason}"
-            )
+            raise TwinnetError(f"{self._place(self.setups[index], vector)}: the prediction is undefined: {reason}")
 
     def _run(self, program: Program, vector: Floats, statistics: Floats) -> Floats:
         try:
             return program.at(np.concatenate((vector, statistics)))
         except TwinnetError:
             for setup in self.setups:  # the conditions share the program: find the one that fails alone
-                traced = _trace(
-                    circuit := Circuit(), setup, self.named(vector), self.objective.has_likelihood
-                )
+                traced = _trace(circuit := Circuit(), setup, self.named(vector), self.objective.has_likelihood)
                 with at(self._place(setup, vector)):
                     circuit.compile(circuit.concatenate([*traced.scores, *_in_order(traced, setup)])).at(())
             raise
@@ -151,11 +143,7 @@ class Problem:
 
 
 def compile_problem(
-    hypothesis: str,
-    objective: Objective,
-    parameters: tuple[Parameter, ...],
-    setups: Sequence[Setup],
-    engine: str,
+    hypothesis: str, objective: Objective, parameters: tuple[Parameter, ...], setups: Sequence[Setup], engine: str
 ) -> Problem:
     """Return the hypothesis traced in every condition, on one circuit."""
     circuit = Circuit()
@@ -169,9 +157,7 @@ def compile_problem(
     predicted = [d or one.scores for d, one in zip(distributions, traced, strict=True)]
     scored = objective.trace(cells, predicted, statistics)
     if taken := [name for name in scored.coefficients if name in inputs]:
-        raise TwinnetError(
-            f'hypothesis "{hypothesis}": {taken[0]} names a part of the linear map. Rename yours.'
-        )
+        raise TwinnetError(f'hypothesis "{hypothesis}": {taken[0]} names a part of the linear map. Rename yours.')
 
     outputs: list[Quantity] = []
     described = {

@@ -150,9 +150,7 @@ def _as_sequences(
     asked = keys.asked or ASKED
     questions = list(dict.fromkeys(question for condition in conditions for question in condition.questions))
     named = {cell_key(value) for value in rows.table[asked].values}
-    if not keys.asked and (
-        lacking := [question for question in questions if cell_key(question) not in named]
-    ):
+    if not keys.asked and (lacking := [question for question in questions if cell_key(question) not in named]):
         raise TwinnetError(f'{keys.place}.response: no column fits "{keys.response}" for {listing(lacking)}')
     wanted = len(questions)
     if keys.response == f"{{{ASKED}}}":  # each column is a question of some level, which the data may lack

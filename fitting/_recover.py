@@ -53,9 +53,7 @@ class Recovery:
             for fit in own
             for name, value in fit["parameters"].items()
         ]
-        return pd.DataFrame(
-            rows, columns=["participants", "truth", "repeat", "parameter", "true", "estimate"]
-        )
+        return pd.DataFrame(rows, columns=["participants", "truth", "repeat", "parameter", "true", "estimate"])
 
     @property
     def parameters(self) -> pd.DataFrame:

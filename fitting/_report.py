@@ -50,12 +50,8 @@ def write_report(
 def credits(studies: Sequence["Study"]) -> list[str]:
     """Return a line for each published data set that the studies read."""
     published = datasets()
-    sources = [
-        published[part.source] for study in studies for part in study.parts if part.source in published
-    ]
-    return list(
-        dict.fromkeys(f"Data from {source.credit} (licence: {source.licence})." for source in sources)
-    )
+    sources = [published[part.source] for study in studies for part in study.parts if part.source in published]
+    return list(dict.fromkeys(f"Data from {source.credit} (licence: {source.licence})." for source in sources))
 
 
 def provenance(studies: Sequence["Study"], seed: int | None, starts: int | None = None) -> Section:
@@ -119,9 +115,7 @@ def _predictions(study: "Study", comparison: "Comparison") -> Section:
         key += f" These are the best {len(fits)} of {len(comparison.fits)} hypotheses, by BIC or else by r."
     if any(fit.objective == "correlation" for fit in fits):
         key += " A hypothesis fitted by correlation shows its raw scores."
-    return Section(
-        "Predictions and data", [key, plot_predictions(study, fits), predictions_table(study, fits)]
-    )
+    return Section("Predictions and data", [key, plot_predictions(study, fits), predictions_table(study, fits)])
 
 
 def _models_of(study: "Study") -> list[twinnet.Model]:

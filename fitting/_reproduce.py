@@ -67,9 +67,7 @@ class Reproduction:
         return self.table.dropna(subset="published").to_html(index=False, na_rep="")
 
 
-def reproduce(
-    name: str | os.PathLike[str], only: str = "", seed: int = 0, **running: Unpack[Running]
-) -> Reproduction:
+def reproduce(name: str | os.PathLike[str], only: str = "", seed: int = 0, **running: Unpack[Running]) -> Reproduction:
     """Return a ready reproduction, or that of a file of printed figures.
 
     `only` keeps the sections with that text in their title, and reads no other's data.

@@ -63,9 +63,7 @@ class Surface:
         return np.where(np.where(gradient > 0, point <= space.low, point >= space.high), 0.0, gradient)
 
 
-def search(
-    surface: Surface, warm: Sequence[Floats], effort: Effort, seed: int, each: Each = map
-) -> list[Optimum]:
+def search(surface: Surface, warm: Sequence[Floats], effort: Effort, seed: int, each: Each = map) -> list[Optimum]:
     """Return where each start ends, best first. `each` runs a round of descents, as `map` does.
 
     A random start wins a tie with a warm one, which would carry what other data say into a flat direction.
@@ -100,9 +98,7 @@ def stationary(surface: Surface, optimum: Optimum, gradient: Floats) -> bool:
         return True
     points = optimum.point - np.geomspace(1e-6, 1, 13)[:, None] * gradient / steepest
     vectors = (space.values(point)[0] for point in points)
-    return not any(
-        surface.problem.loss(v, surface.statistics) < optimum.loss - surface.tolerance for v in vectors
-    )
+    return not any(surface.problem.loss(v, surface.statistics) < optimum.loss - surface.tolerance for v in vectors)
 
 
 def descend(surface: Surface, start: Floats, precision: float = 1e-5) -> Optimum:

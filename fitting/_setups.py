@@ -45,9 +45,7 @@ class Setup:
         return {name: values[written] for name, written in names if written in values}
 
 
-def setup_of(
-    source: Source, hypothesis: Hypothesis, cell: Cell, models: Models, inputs: Collection[str] = ()
-) -> Setup:
+def setup_of(source: Source, hypothesis: Hypothesis, cell: Cell, models: Models, inputs: Collection[str] = ()) -> Setup:
     """Return the setup in which `inputs`, like the free parameters, override `set`."""
     objective = OBJECTIVES[hypothesis.objective]
     free = [*hypothesis.free, *inputs]
@@ -145,9 +143,7 @@ def _bounded(parameter: Parameter, hypothesis: Hypothesis, setups: Sequence[Setu
     return parameter.within(bounds, known=name in KNOWN)
 
 
-def _unused(
-    name: str, hypothesis: Hypothesis, setups: Sequence[Setup], usable: Collection[str]
-) -> TwinnetError:
+def _unused(name: str, hypothesis: Hypothesis, setups: Sequence[Setup], usable: Collection[str]) -> TwinnetError:
     fixed = any(name in setup.used for setup in setups)
     hint = "The levels of a factor set it in every condition." if fixed else _hint(name, usable)
     if name in hypothesis.free:

@@ -53,9 +53,7 @@ class Simulation:
         return study, [evaluated(surface_of(problem, study.responses), problem.vector(self.parameters))]
 
 
-def simulate(
-    study: "Study", hypothesis: str | Fit, participants: int, seed: int, parameters: Values
-) -> Simulation:
+def simulate(study: "Study", hypothesis: str | Fit, participants: int, seed: int, parameters: Values) -> Simulation:
     """Return so many simulated participants in each condition."""
     check_count("participants", participants)
     check_count("seed", seed, least=0)

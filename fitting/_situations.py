@@ -28,9 +28,7 @@ def situations_in(study: "Study", truths: Assumed, searched: Collection[str]) ->
     setups = [study.compile(name, inputs[name]).setups for name in truths]
     alike: dict[bytes, list[Situation]] = {}
     for cell, *pair in zip(study.cells, *setups, strict=True):
-        sides = tuple(
-            Side(n, s.settings, s.model, s.own(truths[n])) for n, s in zip(truths, pair, strict=True)
-        )
+        sides = tuple(Side(n, s.settings, s.model, s.own(truths[n])) for n, s in zip(truths, pair, strict=True))
         situation = Situation({"condition": cell.condition.label}, cell.kind, sides)
         ignored = {*searched, *["cause"] * situation.compares_causes}
         key = [cell.study, *(_essentials(side, ignored) for side in sides)]

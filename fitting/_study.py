@@ -60,9 +60,7 @@ class Study(CompiledStudy):
         surface = self._surface(hypothesis, tuple(values), engine)
         return surface.problem.describe(surface.problem.vector(values), surface.statistics).measures
 
-    def fit(
-        self, hypothesis: str, seed: int = 0, starts: int | None = None, **running: Unpack[Running]
-    ) -> Fit:
+    def fit(self, hypothesis: str, seed: int = 0, starts: int | None = None, **running: Unpack[Running]) -> Fit:
         """Return the best fit of one hypothesis."""
         return fit_one(self._surface(hypothesis), Run(self.identity, seed, starts, running))
 
@@ -98,9 +96,7 @@ class Study(CompiledStudy):
         """Return a row for each hypothesis."""
         return self.comparison(cv, hypotheses, seed, starts, **running).table
 
-    def likelihood_ratios(
-        self, hypotheses: Names = None, seed: int = 0, **running: Unpack[Running]
-    ) -> pd.DataFrame:
+    def likelihood_ratios(self, hypotheses: Names = None, seed: int = 0, **running: Unpack[Running]) -> pd.DataFrame:
         """Return a test for each pair of hypotheses of which one is a special case of the other."""
         return self.comparison(False, hypotheses, seed, **running).tests
 
@@ -165,9 +161,7 @@ class Study(CompiledStudy):
         """Return the hypotheses' fits to samples simulated from each of `truths`: by default, from each."""
         names, run = self.select(hypotheses), Run(self.identity, seed, starts, running)
         sources = [truths] if isinstance(truths, str | Fit) else list(truths or names)
-        return recover(
-            self, sources, names, one_or_many(participants), repeats, parameters or {}, criterion, run
-        )
+        return recover(self, sources, names, one_or_many(participants), repeats, parameters or {}, criterion, run)
 
     def bootstrap(
         self,
@@ -215,9 +209,7 @@ class Study(CompiledStudy):
     def _surfaces(self) -> dict[Problem, Surface]:
         return {}
 
-    def _surface(
-        self, hypothesis: str, free: tuple[str, ...] | None = None, engine: str = "compiled"
-    ) -> Surface:
+    def _surface(self, hypothesis: str, free: tuple[str, ...] | None = None, engine: str = "compiled") -> Surface:
         responses, problem = self.responses, self.compile(hypothesis, free, engine)
         if problem not in self._surfaces:
             self._surfaces[problem] = surface_of(problem, responses)

@@ -22,9 +22,7 @@ Bounds = tuple[float, float] | None
 _Tables = dict[str, dict[str, Any]]
 _LEVEL = KEYS | {"label": Annotated[str, "text in quotes"]}
 _HYPOTHESIS = KEYS | {
-    "free": Annotated[
-        list[str] | dict[str, list[float]], 'names, ["s", "tau"], or bounds, { gamma = [0, 5], s = [] }'
-    ],
+    "free": Annotated[list[str] | dict[str, list[float]], 'names, ["s", "tau"], or bounds, { gamma = [0, 5], s = [] }'],
     "objective": Annotated[str, "the name of an objective, in quotes"],
 }
 _TOP = KEYS | {
@@ -170,9 +168,7 @@ def _hypotheses(top: Mapping[str, Any], path: Path) -> dict[str, Hypothesis]:
         )
     crossed = {(joined := _joined(layers)).name: joined for layers in itertools.product(*groups)}
     if len(crossed) < count:
-        raise TwinnetError(
-            f'{path.name}: two hypotheses get one name from their variants. Leave out the "/".'
-        )
+        raise TwinnetError(f'{path.name}: two hypotheses get one name from their variants. Leave out the "/".')
     return crossed
 
 

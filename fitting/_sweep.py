@@ -49,9 +49,7 @@ def _measures(
         if fit and effort:
             pinned = replace(problem, parameters=(*others, Parameter(swept.name, value, value, LINEAR)))
             warm = [values | {swept.name: value} for values in fit.optima]
-            vector = problem.vector(
-                fit_surface(replace(surface, problem=pinned), effort, seed, warm, False).parameters
-            )
+            vector = problem.vector(fit_surface(replace(surface, problem=pinned), effort, seed, warm, False).parameters)
         measures = problem.describe(vector, surface.statistics).measures
         if np.isnan(list(measures.values())).all():
             problem.check_defined(vector)

@@ -26,9 +26,7 @@ def predictions(problem: Problem, vector: Floats, responses: Responses, studies:
             named = {"score" if i == 1 else f"score_{i}": x for i, x in enumerate(own, 1)}
             rows.append(_row(cell, studies, summary._asdict() | named))
     frame = pd.DataFrame(rows)
-    frame.attrs["reasons"] = {
-        problem.cells[i].condition.label: why for i, why in problem.undefined(vector).items()
-    }
+    frame.attrs["reasons"] = {problem.cells[i].condition.label: why for i, why in problem.undefined(vector).items()}
     return frame
 
 
@@ -40,11 +38,7 @@ def patterns(problem: Problem, vector: Floats, responses: Responses, studies: li
         counts = cell.kind.frequencies(values, cell.condition)
         shares = counts / (counts.sum() or math.nan)
         for row in zip(cell.kind.outcomes(cell.condition), counts, shares, predicted, strict=True):
-            rows.append(
-                _row(
-                    cell, studies, dict(zip(("outcome", "count", "observed", "predicted"), row, strict=True))
-                )
-            )
+            rows.append(_row(cell, studies, dict(zip(("outcome", "count", "observed", "predicted"), row, strict=True))))
     return pd.DataFrame(rows)
 
 

@@ -28,9 +28,7 @@ def reached(names: Iterable[str], settings: Settings) -> list[str]:
         return list(TopologicalSorter(uses).static_order())
     except CycleError as error:
         cycle = error.args[1][::-1]
-        raise TwinnetError(
-            f"{settings.place(f'set.{cycle[0]}')}: tied to itself: {' → '.join(cycle)}"
-        ) from None
+        raise TwinnetError(f"{settings.place(f'set.{cycle[0]}')}: tied to itself: {' → '.join(cycle)}") from None
 
 
 def resolve(

@@ -237,9 +237,7 @@ def network(tables, mechanism, stability=None):
     for name, (states, parents, rows) in tables.items():
         rows = {key: [exact(p) / sum(map(exact, row)) for p in row] for key, row in rows.items()}
         choose = {"independent": independent, "monotone": monotone}[mechanism](oracle, name, states, rows)
-        oracle.equations[name] = lambda value, u, choose=choose, parents=parents: choose(
-            tuple(map(value, parents)), u
-        )
+        oracle.equations[name] = lambda value, u, choose=choose, parents=parents: choose(tuple(map(value, parents)), u)
     return oracle
 
 

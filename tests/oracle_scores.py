@@ -147,9 +147,7 @@ class Judge:
         return 1 - self.without(self.actual, self.effect, cause, worlds)
 
     def sufficiency(self, cause, worlds):
-        lacking = {
-            u: p for u, p in worlds.items() if not (self.meets(cause, u) or self.meets(self.effect, u))
-        }
+        lacking = {u: p for u, p in worlds.items() if not (self.meets(cause, u) or self.meets(self.effect, u))}
         return self.chance(lacking, self.effect, cause) / sum(lacking.values())
 
     def nsm(self, cause, worlds):
@@ -183,9 +181,7 @@ class Judge:
             {name: 1 if self.states(name) == {0, 1} else value for name, value in event.items()}
             for event in (cause, self.effect)
         )
-        return 1 - self.without(self.prior, effect, cause, self.prior) / self.chance(
-            self.prior, effect, cause
-        )
+        return 1 - self.without(self.prior, effect, cause, self.prior) / self.chance(self.prior, effect, cause)
 
     @cached_property
     def actual_causes(self):

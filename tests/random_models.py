@@ -14,11 +14,7 @@ TRUTH = (0, 1)
 
 def seeded(examples):
     return settings(
-        max_examples=examples,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        suppress_health_check=list(HealthCheck),
+        max_examples=examples, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
     )
 
 
@@ -66,9 +62,7 @@ class Writer:
         return self.pick([*forms, "0.5*{} + 1.5*{} + {}"]).format(a, b, c)
 
     def truth(self, depth=2):
-        form = self.pick(
-            ["{} & {}", "{} | {}", "{} & !{}", "!{} | {}", "{} & {} | {}", "xor({}, {})", "if", "sum"]
-        )
+        form = self.pick(["{} & {}", "{} | {}", "{} & !{}", "!{} | {}", "{} & {} | {}", "xor({}, {})", "if", "sum"])
         if form == "sum":
             return f"{self.number()} {self.pick(['>=', '==', '<', '!='])} {self.pick([2, 1])}"
         form = "ifelse({}, {}, {})" if form == "if" else form
@@ -93,9 +87,7 @@ def specs(draw, chances=ORDINARY, counts=True, noise=True, tables=True, named=Fa
 
     writer = Writer(draw, kinds, chance, flips=2 if noise else 0)
     for name in "abc"[: writer.pick([3, 2])]:
-        kind = writer.pick(
-            [TRUTH, TRUTH, "number", ("red", "NA", "blue")] if tables and name == "b" else [TRUTH]
-        )
+        kind = writer.pick([TRUTH, TRUTH, "number", ("red", "NA", "blue")] if tables and name == "b" else [TRUTH])
         if kind == TRUTH:
             variables[name] = f"flip({chance()})" if named else chance()
         else:
@@ -103,18 +95,14 @@ def specs(draw, chances=ORDINARY, counts=True, noise=True, tables=True, named=Fa
             variables[name] = dict(zip(("3", "0", "1") if kind == "number" else kind, row, strict=True))
         kinds[name] = kind
     for name in "xyz"[writer.pick([0, 1, 2]) :]:
-        kind = writer.pick(
-            [TRUTH, TRUTH, TRUTH, "number", ("lo", "hi")] if counts and name != "z" else [TRUTH]
-        )
+        kind = writer.pick([TRUTH, TRUTH, TRUTH, "number", ("lo", "hi")] if counts and name != "z" else [TRUTH])
         if kind == TRUTH:
             variables[name] = writer.truth()
         else:
             variables[name] = writer.number() if kind == "number" else f"ifelse({writer.truth()}, 'lo', 'hi')"
         kinds[name] = kind
     stability = {"a": writer.pick([0.2, 0, 1])} if writer.pick([0, 0, 0, 1]) else {}
-    return Spec(
-        {name: variables[name] for name in draw(st.permutations(list(variables)))}, parameters, stability
-    )
+    return Spec({name: variables[name] for name in draw(st.permutations(list(variables)))}, parameters, stability)
 
 
 def setting(name, value):

@@ -24,9 +24,7 @@ def run_python(code, namespace, page):
         stated = STATED.search(lines[statement.end_lineno - 1])
         if stated and isinstance(statement, ast.Expr):
             value = eval(compile(ast.Expression(statement.value), page.name, "eval"), namespace)
-            assert value == pytest.approx(float(stated[1]), abs=0.5001 * 10 ** -len(stated[2])), ast.unparse(
-                statement
-            )
+            assert value == pytest.approx(float(stated[1]), abs=0.5001 * 10 ** -len(stated[2])), ast.unparse(statement)
         else:
             exec(compile(ast.Module([statement], []), page.name, "exec"), namespace)
 

@@ -19,13 +19,7 @@ def test_counterfactuals(case):
 @pytest.mark.parametrize("case", expected("sequences"), ids=label)
 def test_sequences(case):
     found = Oracle(case["variables"]).sequence(
-        case["ask"],
-        case["given"],
-        case["suppose"],
-        case["theory"],
-        case.get("s"),
-        tau=case["tau"],
-        keep=case["keep"],
+        case["ask"], case["given"], case["suppose"], case["theory"], case.get("s"), tau=case["tau"], keep=case["keep"]
     )
     written = {"".join(map(str, answers)): p for answers, p in found.items()}
     assert written == pytest.approx(case["probabilities"], abs=1e-9)

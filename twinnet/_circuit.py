@@ -9,14 +9,7 @@ from numpy.typing import ArrayLike
 from twinnet._errors import TwinnetError
 from twinnet._kernels import _arithmetic as op
 from twinnet._kernels._jit import Code, Floats, Ints
-from twinnet._kernels._rewrite import (
-    chain_sums,
-    differentiate,
-    name_plainly,
-    schedule,
-    share,
-    write,
-)
+from twinnet._kernels._rewrite import chain_sums, differentiate, name_plainly, schedule, share, write
 from twinnet._language._formula import trace_formula
 from twinnet._language._parse import Source
 from twinnet._program import Complaint, Program, Supply
@@ -29,9 +22,7 @@ _FIRST_CONSTANTS = np.array(op.FIRST_CONSTANTS)
 _FIRST_FLOATS = {value: np.array([number]) for number, value in enumerate(op.FIRST_CONSTANTS)}
 _START = np.zeros((1024, 4), np.uint32)
 _START[: op.EPSILON, 0] = op.CONSTANT | np.arange(op.EPSILON) << op.KIND_BITS
-_START[op.EPSILON : op.CHANGE + 1] = [
-    (op.SHIFT, op.ZERO, op.ONE, number - 2) for number in (op.EPSILON, op.CHANGE)
-]
+_START[op.EPSILON : op.CHANGE + 1] = [(op.SHIFT, op.ZERO, op.ONE, number - 2) for number in (op.EPSILON, op.CHANGE)]
 _NONE = np.empty(0, np.int64)
 
 
@@ -139,9 +130,7 @@ class Circuit:
     def emit_sums(self, products: Quantity, groups: Ints, count: int) -> Quantity:
         """Return, for each of `count` groups, the sum over its places of the products that were just emitted."""
         totals = np.zeros(count, np.int64)
-        if len(groups) != len(products) or not chain_sums(
-            self._code, self.size - len(groups), groups, totals
-        ):
+        if len(groups) != len(products) or not chain_sums(self._code, self.size - len(groups), groups, totals):
             raise ValueError("each place needs a group, from 0 to count - 1")
         return Quantity(self, totals)
 

@@ -82,11 +82,7 @@ class Column:
         return numbers[self.codes]
 
     def match(
-        self,
-        listed: Iterable[object],
-        missing: Iterable[object] = (),
-        what: str = "level",
-        required: bool = False,
+        self, listed: Iterable[object], missing: Iterable[object] = (), what: str = "level", required: bool = False
     ) -> Positions:
         """Return each row's position in `listed`, or -1 where it is missing. A listed "NA" is not missing."""
         names = [str(item) for item in listed]
@@ -106,9 +102,7 @@ class Column:
         self._refuse(wrong, f"is not a listed {what}. The {what}s are {listing(names)}.")
         return found[self.codes]
 
-    def levels(
-        self, missing: Iterable[object] = (), required: bool = False
-    ) -> tuple[tuple[str, ...], Positions]:
+    def levels(self, missing: Iterable[object] = (), required: bool = False) -> tuple[tuple[str, ...], Positions]:
         """Return the distinct values in order of appearance, and each row's among them, or -1 if missing."""
         texts, found = self._distinct(cell_key, missing, required)
         return tuple(map(spelling, texts)), found

@@ -31,7 +31,5 @@ def listing(items: Iterable[object], last: str = "and", most: int = 12) -> str:
 def unknown(what: str, name: str, known: Iterable[str]) -> TwinnetError:
     """Return the error for a name that is not among the known ones, with the nearest or else all of them."""
     choices = list(known)
-    hint = suggestion(name, choices) or (
-        f"Choose from {listing(choices, 'or')}." if choices else "There are none."
-    )
+    hint = suggestion(name, choices) or (f"Choose from {listing(choices, 'or')}." if choices else "There are none.")
     return TwinnetError(f'unknown {what} "{name}". {hint}')

@@ -3,12 +3,7 @@
 from collections.abc import Iterable
 
 from twinnet._errors import TwinnetError
-from twinnet._language._conditions import (
-    Condition,
-    assignment,
-    conjuncts,
-    read_condition,
-)
+from twinnet._language._conditions import Condition, assignment, conjuncts, read_condition
 from twinnet._language._lower import Lowering
 from twinnet._language._parse import Source, Tree
 from twinnet._language._values import Value
@@ -62,10 +57,7 @@ def event(worlds: Worlds, condition: Condition, world: World) -> Target:
 def intervention(worlds: Worlds, condition: Condition | None, role: str = "premise") -> list[Setting]:
     """Return the settings that a conjunction of assignments makes."""
     if (values := _plain_values(worlds, condition)) is not None:
-        return [
-            Setting(name, (worlds.equations.node_values(name).index(value),))
-            for name, value in values.items()
-        ]
+        return [Setting(name, (worlds.equations.node_values(name).index(value),)) for name, value in values.items()]
     parts, source = read_condition(condition, role)
     return _settings(worlds, parts, source)
 
@@ -78,9 +70,7 @@ def mentioned(worlds: Worlds, condition: Condition, role: str) -> dict[str, int 
     bare = [part for part in parts if part[0] == "name"]
     for part in bare:
         _InWorld(worlds, None).variable(part, source)
-    hint = (
-        f"The {role} is a variable, or several joined by \"&\", each perhaps with its value: A & w = 'rain'."
-    )
+    hint = f"The {role} is a variable, or several joined by \"&\", each perhaps with its value: A & w = 'rain'."
     written = _settings(worlds, [part for part in parts if part[0] != "name"], source, hint)
     return {part[2]: None for part in bare} | {setting.name: setting.places[0] for setting in written}
 
@@ -101,8 +91,7 @@ def _settings(worlds: Worlds, parts: Iterable[Tree], source: Source, hint: str =
         assigned = assignment(Lowering(worlds.gates, names, source), part)
         if not assigned or assigned[0][0] != "name":
             hint = (
-                hint
-                or 'An intervention joins assignments by "&": X, !X, X = 2. Only "backtracking" takes any premise.'
+                hint or 'An intervention joins assignments by "&": X, !X, X = 2. Only "backtracking" takes any premise.'
             )
             raise source.error(part[1], "this does not give one variable one state", hint)
         (_, token, name), _, value = assigned

@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def exogenous_table(
-    worlds: Worlds, copy: World, evidence: Sequence[Evidence], engine: Engine
-) -> pd.DataFrame:
+def exogenous_table(worlds: Worlds, copy: World, evidence: Sequence[Evidence], engine: Engine) -> pd.DataFrame:
     """Return a row for each flip, with its chance of being true, and for each state of any other exogenous variable.
 
     The actual world is weighed by the evidence about it alone, and the copy by the premise too.
@@ -43,11 +41,7 @@ def exogenous_table(
             if not isinstance(definition, dict):
                 rows[label] = starts[place] + 1
                 continue
-            states = (
-                [f"interval {k + 1}" for k in range(sizes[place])]
-                if model.parents(name)
-                else model.states(name)
-            )
+            states = [f"interval {k + 1}" for k in range(sizes[place])] if model.parents(name) else model.states(name)
             rows |= {f"{label} = {state}": starts[place] + k for k, state in enumerate(states)}
     index = pd.Index(list(rows), name="exogenous")
     return pd.DataFrame(table[list(rows.values())], index, ["prior", "actual", "counterfactual"])

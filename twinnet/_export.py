@@ -40,9 +40,7 @@ def twin_network(worlds: Worlds, copy: World, max_memory: float) -> Any:
     graph = worlds.graph()
     parts = worlds.circuit.compile(Quantity(worlds.circuit, graph.weights).parts()).at(())
     if parts[len(graph.weights) :].min(initial=0) < VANISHING_EXPONENT / 2:
-        raise TwinnetError(
-            "a stability of 1 is a limit here, which no table can hold: export the twin at a lower one"
-        )
+        raise TwinnetError("a stability of 1 is a limit here, which no table can hold: export the twin at a lower one")
     # With its own number for every weight, no state is dropped for having probability 0.
     weights = np.concatenate([[0, 1], worlds.circuit.compile(Quantity(worlds.circuit, graph.weights)).at(())])
     graph = graph._replace(weights=np.arange(len(graph.weights)) + ONE + 1)

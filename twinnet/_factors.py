@@ -9,15 +9,7 @@ import numpy as np
 
 from twinnet._kernels._jit import Flags, Ints, Rows
 from twinnet._kernels._narrow import SIZE, TARGET, narrow, propagate
-from twinnet._kernels._tabulate import (
-    FIRST_ROW,
-    FIRST_STATE,
-    NODE,
-    OWN,
-    WEIGHT,
-    reach,
-    tabulate,
-)
+from twinnet._kernels._tabulate import FIRST_ROW, FIRST_STATE, NODE, OWN, WEIGHT, reach, tabulate
 from twinnet._limits import too_large
 
 T = TypeVar("T")
@@ -116,12 +108,7 @@ def propagated(
 
 
 def within_memory(
-    attempt: Callable[[int], T | None],
-    estimate: float,
-    first: float,
-    max_memory: float,
-    what: str,
-    way_out: str,
+    attempt: Callable[[int], T | None], estimate: float, first: float, max_memory: float, what: str, way_out: str
 ) -> T:
     """Return the first attempt, with room for ever more entries, that has room enough.
 

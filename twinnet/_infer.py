@@ -39,9 +39,7 @@ def factors_of(
     return propagated(worlds.graph(), roots, _pairs(evidence), engine.max_memory).factors(strides), outcomes
 
 
-def joint(
-    worlds: Worlds, targets: Sequence[Target], evidence: Sequence[Evidence], engine: Engine
-) -> Quantity:
+def joint(worlds: Worlds, targets: Sequence[Target], evidence: Sequence[Evidence], engine: Engine) -> Quantity:
     """Return the probability of each outcome of the targets, given the evidence; the last target varies fastest.
 
     The same follows under each throw of the switches made since the last call, over the same total.
@@ -50,26 +48,18 @@ def joint(
     return weights / weights[:outcomes].sum().possible(partial(_impossible, worlds, evidence, engine))
 
 
-def standard_error(
-    worlds: Worlds, event: Sequence[Target], evidence: Sequence[Evidence], engine: Engine
-) -> Quantity:
+def standard_error(worlds: Worlds, event: Sequence[Target], evidence: Sequence[Evidence], engine: Engine) -> Quantity:
     """Return the standard error of an event's probability, which is 0 for an exact engine."""
     return engine.standard_error(worlds.circuit, factors_of(worlds, event, evidence, engine)[0])
 
 
-def fewest(
-    worlds: Worlds, marks: Quantity, evidence: Sequence[Evidence], engine: Engine
-) -> list[bool] | None:
+def fewest(worlds: Worlds, marks: Quantity, evidence: Sequence[Evidence], engine: Engine) -> list[bool] | None:
     """Return which of some selectors' weights, `marks`, a world takes that fits the evidence with the fewest of them.
 
     Return None if no world fits. This is logic, so it needs no run of the circuit, and no choice of engine.
     """
     code, (root,) = _planned(worlds, evidence, engine)
-    return (
-        None
-        if root == ZERO
-        else list(lightest_term(code, worlds.circuit.size, int(root), marks.numbers) != 0)
-    )
+    return None if root == ZERO else list(lightest_term(code, worlds.circuit.size, int(root), marks.numbers) != 0)
 
 
 def settled(
@@ -93,10 +83,7 @@ def settled(
     if not found[0]:
         raise _impossible(worlds, evidence, Engine(), 0, 0.0, np.empty(0))
     left = iter(map(np.flatnonzero, np.split(found[1:], np.cumsum([target.size for target in unsure]))))
-    return [
-        value if value != UNKNOWN else int(one[0]) if len(one := next(left)) == 1 else None
-        for value in values
-    ]
+    return [value if value != UNKNOWN else int(one[0]) if len(one := next(left)) == 1 else None for value in values]
 
 
 def nearest(worlds: Worlds, names: Iterable[str], evidence: Sequence[Evidence], engine: Engine) -> Link | str:
@@ -156,8 +143,6 @@ def _impossible(
         shown = text if len(text) < 200 else text[:200] + "…"
         return TwinnetError(f'the {role} is impossible: "{shown}" has probability 0')
     problem = (
-        "drew no world that fits the evidence"
-        if engine.name == "sample"
-        else "cannot weigh evidence this unlikely"
+        "drew no world that fits the evidence" if engine.name == "sample" else "cannot weigh evidence this unlikely"
     )
     return TwinnetError(f'the engine "{engine.name}" {problem}; the engine "compiled" is exact')

@@ -39,9 +39,7 @@ def load(source: str | PathLike[str], mechanism: str | None = None) -> Model:
         hint = suggestion(path.name, ready) or f"The ready models are {listing(ready, most=99)}."
         raise TwinnetError(f'there is no file or ready model "{source}". {hint}')
     if path.name.lower().endswith((".bif", ".bif.gz")):
-        return Model(
-            network_tables(read_bif(_read_text(path), path.name)), name=path.name, mechanism=mechanism
-        )
+        return Model(network_tables(read_bif(_read_text(path), path.name)), name=path.name, mechanism=mechanism)
     file = read_toml(path)
     for key, entry in file.items():
         if key not in _KEYS:

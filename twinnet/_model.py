@@ -21,16 +21,7 @@ from twinnet._write_whole import write_whole
 
 RESERVED = frozenset(
     {"s", "tau", "keep", "slope", "midpoint", "sigma", "seed", "participants", "probability", "engine"}
-    | {
-        "cesm",
-        "cesm_randomized",
-        "correlation",
-        "delta_p",
-        "necessity",
-        "sufficiency",
-        "nsm",
-        "nsm_unconditional",
-    }
+    | {"cesm", "cesm_randomized", "correlation", "delta_p", "necessity", "sufficiency", "nsm", "nsm_unconditional"}
     | {"pivotality", "criticality", "actual_cause"}
 )
 """Names that the interface uses, which a parameter therefore cannot take."""
@@ -121,9 +112,7 @@ class Model:
         equations, own = self._equations, self._equations.draws_of[self._known(name)]
         if equations.parents[name] or len(own) != 1:
             return False
-        return isinstance(self.variables[name], dict) or bool(
-            equations.draws[own[0]] == equations.values[name]
-        )
+        return isinstance(self.variables[name], dict) or bool(equations.draws[own[0]] == equations.values[name])
 
     def exogenous(self, name: str) -> tuple[str, ...]:
         """Return labels for a variable's own exogenous variables: U[B.1] and U[B.2] for B's two flips, in order."""
@@ -168,25 +157,17 @@ class Model:
         max_memory: float | None = None,
     ) -> float:
         """Return P(event | given). Either may hold potential outcomes: Y[X=1] is Y under do(X=1)."""
-        return Twin(self, "pearl", None, parameters, engine, samples, seed, max_memory).probability(
-            event, given
-        )
+        return Twin(self, "pearl", None, parameters, engine, samples, seed, max_memory).probability(event, given)
 
     def to_toml(self) -> str:
         """Return the text of a model file that reads back equal."""
         import tomli_w
 
         variables = {
-            name: {str(label): entry for label, entry in written.items()}
-            if isinstance(written, dict)
-            else written
+            name: {str(label): entry for label, entry in written.items()} if isinstance(written, dict) else written
             for name, written in self.variables.items()
         }
-        file = {
-            "description": self.description,
-            "mechanism": self.mechanism,
-            "parameters": dict(self.parameters),
-        }
+        file = {"description": self.description, "mechanism": self.mechanism, "parameters": dict(self.parameters)}
         file |= {"variables": variables, "stability": self._stability}
         return tomli_w.dumps({key: entry for key, entry in file.items() if entry})
 
@@ -223,20 +204,11 @@ class Model:
 
     def _arguments(self) -> tuple[Any, ...]:
         name = self._name if self._equations.prefix else ""
-        return (
-            dict(self.variables),
-            dict(self.parameters),
-            self._stability,
-            name,
-            self.description,
-            self.mechanism,
-        )
+        return (dict(self.variables), dict(self.parameters), self._stability, name, self.description, self.mechanism)
 
     def _meaning(self) -> tuple[Any, ...]:
         variables = {
-            name: [(str(label), entry) for label, entry in written.items()]
-            if isinstance(written, dict)
-            else written
+            name: [(str(label), entry) for label, entry in written.items()] if isinstance(written, dict) else written
             for name, written in self.variables.items()
         }
         return variables, self.parameters, self._stability, self.mechanism
@@ -258,9 +230,7 @@ class Model:
         if name not in self._equations.values:
             raise TwinnetError(f"{prefix}stability: {unknown('variable', name, self._equations.values)}")
         if not self._equations.draws_of[name]:
-            raise TwinnetError(
-                f"{where}: {name} has no exogenous variable of its own, so this would change nothing"
-            )
+            raise TwinnetError(f"{where}: {name} has no exogenous variable of its own, so this would change nothing")
         if not isinstance(written, str):
             self._stability[name] = written = read_chance(written, where)
         formula = self._equations.checked(read_chance(str(written), where))
@@ -301,9 +271,7 @@ def _defaults(parameters: dict[str, Any], variables: Mapping[str, Any], prefix: 
     for name in parameters:
         if name in variables or name in RESERVED:
             clash = (
-                "a variable has this name too"
-                if name in variables
-                else "this name is reserved for twinnet's own use"
+                "a variable has this name too" if name in variables else "this name is reserved for twinnet's own use"
             )
             raise TwinnetError(f"{prefix}parameter {name}: {clash}. Choose another.")
     return {name: one_number(f"{prefix}parameter {name}", value) for name, value in parameters.items()}

@@ -87,9 +87,7 @@ def _lines(steps: dict[str, NDArray[np.float64]], panels: Panels) -> "Figure":
         for panel, (quantity, series) in zip(axes, panels.items(), strict=False):
             for label, values in series.items():
                 style = series_style(labels.index(label))
-                [lines[label]] = panel.plot(
-                    xs, values, markersize=3.5, markevery=max(1, len(xs) // 10), **style
-                )
+                [lines[label]] = panel.plot(xs, values, markersize=3.5, markevery=max(1, len(xs) // 10), **style)
             panel.set(xlabel=name, ylabel=quantity)
             panel.ticklabel_format(useOffset=False)
         for spare in axes[len(panels) :]:

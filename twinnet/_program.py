@@ -56,9 +56,7 @@ class Program:
     supplies: list[Supply]
 
     def __repr__(self) -> str:
-        return (
-            f"<a plan of {len(self.steps):,} steps, in {in_bytes(self.steps.nbytes + 16 * self.registers)}>"
-        )
+        return f"<a plan of {len(self.steps):,} steps, in {in_bytes(self.steps.nbytes + 16 * self.registers)}>"
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -138,9 +136,7 @@ class Program:
                 at_once = LANES * (1 + _STEPS_AT_ONCE // len(self.steps))
                 while len(inputs) - first >= _FEWEST_ROWS_FOR_LANES:
                     rows, into = inputs[first : first + at_once], results[first : first + at_once].ravel()
-                    failed, start = run_lanes(
-                        self.steps, registers, self.constants, rows.ravel(), into, len(rows)
-                    )
+                    failed, start = run_lanes(self.steps, registers, self.constants, rows.ravel(), into, len(rows))
                     if failed != PASSED:
                         row = first + start + failed % LANES
                         raise self._error(failed, results[first + start, 0], inputs[row])
@@ -149,9 +145,7 @@ class Program:
                 results[row] = self.at(inputs[row])
         except TwinnetError as error:
             varied = [
-                name
-                for name, place in self.places.items()
-                if isinstance(place, int) and np.ptp(inputs[:, place])
+                name for name, place in self.places.items() if isinstance(place, int) and np.ptp(inputs[:, place])
             ]
             where = listing(f"{name} = {inputs[row, self.places[name]]:g}" for name in varied)
             raise type(error)(f"{error}\nThis is at {where}." if varied else str(error)) from None

@@ -15,9 +15,7 @@ if TYPE_CHECKING:
     from twinnet._circuit import Circuit, Complaint
 
 Operand: TypeAlias = "Quantity | float | Floats"
-ZERO, _ONE, _MINUS_ONE, _EPSILON, _CHANGE = np.array(
-    [[op.ZERO], [op.ONE], [op.MINUS_ONE], [op.EPSILON], [op.CHANGE]]
-)
+ZERO, _ONE, _MINUS_ONE, _EPSILON, _CHANGE = np.array([[op.ZERO], [op.ONE], [op.MINUS_ONE], [op.EPSILON], [op.CHANGE]])
 
 
 class Quantity:
@@ -89,9 +87,7 @@ class Quantity:
 
     def where(self, then: Operand, otherwise: Operand) -> Quantity:
         """Return `then` where this is not 0, and `otherwise` where it is."""
-        return self.circuit.emit(
-            op.WHERE, self.numbers, self.circuit.numbers(then), self.circuit.numbers(otherwise)
-        )
+        return self.circuit.emit(op.WHERE, self.numbers, self.circuit.numbers(then), self.circuit.numbers(otherwise))
 
     def maximum(self, other: Operand) -> Quantity:
         return (self < other).where(other, self)

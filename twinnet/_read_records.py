@@ -92,9 +92,7 @@ def workbook_records(raw: bytes, name: str, expected: Set[str], sheet: str | Non
         titles = [sheet] if sheet else book.sheet_names
         sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in titles}
     except CalamineError as error:
-        raise TwinnetError(
-            f"{name} can't be read as a workbook ({error}). Save it as CSV or .xlsx."
-        ) from None
+        raise TwinnetError(f"{name} can't be read as a workbook ({error}). Save it as CSV or .xlsx.") from None
 
     def rows(title: str) -> Records:
         cells = sheets[title].iter_rows(preserve_errors=True) if sheets[title].height else ()

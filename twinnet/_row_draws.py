@@ -47,15 +47,11 @@ def draw_rows(worlds: Worlds, world: World) -> None:
                     same = add(EQUAL, parent + world.offset, parent + other.offset)
                     unchanged = add(LEAST, unchanged, same) if unchanged else same
             if unchanged:
-                value = value or add(
-                    DRAW, row + world.offset, FALSE, FALSE, weights + world.link.prior, count
-                )
+                value = value or add(DRAW, row + world.offset, FALSE, FALSE, weights + world.link.prior, count)
                 value = add(SELECT, unchanged, other.drawn[number], value, 0, count)
             else:
                 value = other.drawn[number]
-        world.drawn.append(
-            value or add(DRAW, row + world.offset, FALSE, FALSE, weights + world.link.prior, count)
-        )
+        world.drawn.append(value or add(DRAW, row + world.offset, FALSE, FALSE, weights + world.link.prior, count))
     alias(world.block, np.array([draw.node for draw in draws]), np.array(world.drawn))
 
 

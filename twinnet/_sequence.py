@@ -38,9 +38,7 @@ def answer_patterns(
     if not questions:
         raise TwinnetError("a sequence needs at least one question")
     if len(questions) > MAX_QUESTIONS:
-        raise LimitError(
-            f"a sequence of {len(questions)} questions is past the limit of {MAX_QUESTIONS}: split it"
-        )
+        raise LimitError(f"a sequence of {len(questions)} questions is past the limit of {MAX_QUESTIONS}: split it")
     for name in ("tau", "keep"):
         if name not in worlds.scope:
             raise TwinnetError(f"{name} has no default: give it a value")
@@ -48,13 +46,9 @@ def answer_patterns(
     drop = keep.complement(_unkept)
     if keep.numbers[0] == ZERO:
         copy, evidence = theory.suppose(worlds, given, suppose)
-        chances = [
-            joint(worlds, [event(worlds, question, copy)], evidence, engine)[1] for question in questions
-        ]
+        chances = [joint(worlds, [event(worlds, question, copy)], evidence, engine)[1] for question in questions]
     else:
-        chances = (_observing if theory.observes else _intervening)(
-            worlds, theory, questions, given, suppose, engine
-        )
+        chances = (_observing if theory.observes else _intervening)(worlds, theory, questions, given, suppose, engine)
     later: Quantity | None = None  # [what the answers so far did, the answers still to come]
     for q in reversed(chances):
         yes, no = choose_yes(predict(q) if predict else q, worlds.scope["tau"])
@@ -88,12 +82,8 @@ def _observing(
         chances.append(mass[1::2] / (mass[::2] + mass[1::2]))
         either = table[places[:, 0]] + table[places[:, 1]]
         rows = np.arange(len(either)).reshape(3**asked, 1, -1)
-        kept = mass[places // places.shape[2]].where(
-            table, either[np.repeat(rows, 2, axis=1)]
-        )  # unless impossible
-        table = worlds.circuit.concatenate([kept, either])[
-            np.concatenate([places, rows + len(table)], axis=1)
-        ]
+        kept = mass[places // places.shape[2]].where(table, either[np.repeat(rows, 2, axis=1)])  # unless impossible
+        table = worlds.circuit.concatenate([kept, either])[np.concatenate([places, rows + len(table)], axis=1)]
     return chances
 
 
@@ -111,8 +101,7 @@ def _intervening(
         own = Worlds(worlds.model, worlds.circuit, worlds.scope)
         selectors = [own.selector(own.circuit.constant([1, 1, 1])) for _ in range(asked)]
         kept = [
-            _as_setting(own, earlier, selector.node)
-            for earlier, selector in zip(questions, selectors, strict=False)
+            _as_setting(own, earlier, selector.node) for earlier, selector in zip(questions, selectors, strict=False)
         ]
         copy, evidence = theory.suppose(own, given, suppose, kept)
         table = joint(own, [*selectors, event(own, question, copy)], evidence, engine)

@@ -64,23 +64,18 @@ class Twin:
         values = "".join(f", {name}={value}" for name, value in self._values.items())
         return f"<Twin of {self.model.name}: {self.theory}{values}, on the engine {self.engine.name}>"
 
-    def probability(
-        self, event: Condition, given: Condition | None = None, suppose: Condition | None = None
-    ) -> float:
+    def probability(self, event: Condition, given: Condition | None = None, suppose: Condition | None = None) -> float:
         """Return the probability of an event in the copy."""
         circuit = Circuit(once=True)
         return circuit.compile(self.trace(circuit, event, given, suppose)).at(()).item()
 
-    def compile(
-        self, event: Condition, given: Condition | None = None, suppose: Condition | None = None
-    ) -> Query:
+    def compile(self, event: Condition, given: Condition | None = None, suppose: Condition | None = None) -> Query:
         """Return the same probability as a function of the parameters and s."""
         worlds = self._worlds(circuit := Circuit(), self._inputs(circuit))
         copy, evidence = self._theory.suppose(worlds, given, suppose)
         targets, engine = [event_in(worlds, event, copy)], self.engine
         return Query(
-            joint(worlds, targets, evidence, engine)[1],
-            partial(standard_error, worlds, targets, evidence, engine),
+            joint(worlds, targets, evidence, engine)[1], partial(standard_error, worlds, targets, evidence, engine)
         )
 
     def trace(
@@ -109,11 +104,7 @@ class Twin:
         worlds = self._worlds(circuit := Circuit(once=True), None)
         copy, evidence = self._theory.suppose(worlds, given, suppose)
         table = joint(worlds, [worlds.state(name, copy) for name in names], evidence, self.engine)
-        index = (
-            pd.MultiIndex.from_product(states, names=names)
-            if names[1:]
-            else pd.Index(states[0], name=names[0])
-        )
+        index = pd.MultiIndex.from_product(states, names=names) if names[1:] else pd.Index(states[0], name=names[0])
         return pd.Series(circuit.compile(table).at(()), index, name="probability")
 
     def explain(self, given: Condition | None = None, suppose: Condition | None = None) -> pd.DataFrame:
@@ -133,11 +124,7 @@ class Twin:
         import pandas as pd
 
         circuit, asked = Circuit(once=True), one_or_many(questions)
-        values = {
-            name: one_number(name, value)
-            for name, value in (("tau", tau), ("keep", keep))
-            if value is not None
-        }
+        values = {name: one_number(name, value) for name, value in (("tau", tau), ("keep", keep)) if value is not None}
         patterns = circuit.compile(self.trace_sequence(circuit, asked, given, suppose, values)).at(())
         index = pd.MultiIndex.from_product([[0, 1]] * len(asked), names=list(map(condition_text, asked)))
         return pd.Series(patterns, index, name="probability")
@@ -168,9 +155,7 @@ class Twin:
     ) -> Quantity:
         """Return the same on a circuit. `parameters` holds tau and keep, and `predict` reshapes each q first."""
         worlds = self._worlds(circuit, parameters, also=("tau", "keep"))
-        return answer_patterns(
-            worlds, self._theory, one_or_many(questions), given, suppose, self.engine, predict
-        )
+        return answer_patterns(worlds, self._theory, one_or_many(questions), given, suppose, self.engine, predict)
 
     def to_pgmpy(self, suppose: Condition | None = None) -> Any:
         """Return the twin as a pgmpy DiscreteBayesianNetwork, in which the copy of A is "A*".
@@ -185,14 +170,9 @@ class Twin:
         return twin_network(worlds, self._theory.suppose(worlds, None, suppose)[0], self.engine.max_memory)
 
     def _inputs(self, circuit: Circuit) -> dict[str, Operand]:
-        return {
-            name: circuit.input(name, value)
-            for name, value in {**self.model.parameters, **self._values}.items()
-        }
+        return {name: circuit.input(name, value) for name, value in {**self.model.parameters, **self._values}.items()}
 
-    def _worlds(
-        self, circuit: Circuit, parameters: Mapping[str, Operand] | None, also: tuple[str, ...] = ()
-    ) -> Worlds:
+    def _worlds(self, circuit: Circuit, parameters: Mapping[str, Operand] | None, also: tuple[str, ...] = ()) -> Worlds:
         for name in parameters or ():
             if name not in self.model.parameters and name not in self._values and name not in also:
                 raise (

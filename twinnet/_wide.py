@@ -50,9 +50,7 @@ class Wide:
 
     def over(self, other: "Wide") -> "Wide":
         """Return the ratios, and 0 where `other` is 0."""
-        return Wide.of(
-            self.mantissa / np.where(other.mantissa, other.mantissa, np.inf), self.exponent - other.exponent
-        )
+        return Wide.of(self.mantissa / np.where(other.mantissa, other.mantissa, np.inf), self.exponent - other.exponent)
 
     def total(self) -> "Wide":
         """Return the sums along the first axis."""

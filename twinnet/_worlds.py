@@ -15,14 +15,7 @@ from twinnet._errors import LimitError, TwinnetError
 from twinnet._factors import Graph
 from twinnet._kernels._arithmetic import ONE
 from twinnet._kernels._copy import alias, linked, shifted
-from twinnet._kernels._gates import (
-    DRAW,
-    EQUAL,
-    FALSE,
-    LEAST,
-    LOOKUP,
-    TRUE,
-)
+from twinnet._kernels._gates import DRAW, EQUAL, FALSE, LEAST, LOOKUP, TRUE
 from twinnet._kernels._jit import Ints
 from twinnet._kernels._join import FIRST_THROW
 from twinnet._kernels._tabulate import UNKNOWN
@@ -97,9 +90,7 @@ class Worlds:
         self.prior = self.equations.prior.trace(circuit, self.scope)
         self.gates = Gates(len(self.equations.nodes), len(self.equations.pool))
         self.throws = 0
-        self.switched: list[
-            int
-        ] = []  # switches and their gates, which weigh on a query even where nothing reads them
+        self.switched: list[int] = []  # switches and their gates, which weigh on a query even where nothing reads them
         self._weights, self._weight_count = [self.prior.numbers], len(self.prior)
         self._choices: list[int] = []  # weights that follow those
         self._blocks = [self.equations.nodes.copy() if self.equations.row_draws else self.equations.nodes]
@@ -233,10 +224,7 @@ class Worlds:
 
     def holds(self, places: Mapping[str, int], world: World) -> Target:
         """Return the event that some variables are in these of their states."""
-        pairs = [
-            (self.node(name, world), self.equations.node_values(name)[place])
-            for name, place in places.items()
-        ]
+        pairs = [(self.node(name, world), self.equations.node_values(name)[place]) for name, place in places.items()]
         return self.all_of([number for pair in pairs for number in pair])
 
     def all_of(self, pairs: Sequence[int]) -> Target:
@@ -297,9 +285,7 @@ class Worlds:
 
 def _check_switched(throws: int, states: int) -> None:
     if throws * states > _MOST_SWITCHED:
-        raise LimitError(
-            f"a variable with {states:,} states has too many to try each in turn: ask about others"
-        )
+        raise LimitError(f"a variable with {states:,} states has too many to try each in turn: ask about others")
 
 
 def stability_complement(s: Quantity) -> Quantity:

@@ -36,9 +36,7 @@ def design(
     second: Annotated[str, typer.Argument(help="Its rival.")],
     vary: Annotated[
         list[str] | None,
-        _repeated(
-            "--vary", "NAME=LOW:HIGH", "A parameter that you control; also p=0.1:0.9:9 or p=0.1,0.5,0.9."
-        ),
+        _repeated("--vary", "NAME=LOW:HIGH", "A parameter that you control; also p=0.1:0.9:9 or p=0.1,0.5,0.9."),
     ] = None,
     all_worlds: Annotated[bool, typer.Option("--worlds", help="Try every actual world.")] = False,
     worlds: Annotated[list[str] | None, _repeated("--world", "CONDITION", "An actual world to try.")] = None,
@@ -48,9 +46,7 @@ def design(
     effect: Annotated[
         str | None, typer.Option("--effect", metavar="EVENT", help="For two scores: the outcome to explain.")
     ] = None,
-    causes: Annotated[
-        list[str] | None, _repeated("--cause", "CAUSE", "For two scores: a cause to rank.")
-    ] = None,
+    causes: Annotated[list[str] | None, _repeated("--cause", "CAUSE", "For two scores: a cause to rank.")] = None,
     ask: Annotated[list[str] | None, _repeated("--ask", "EVENT", "For two theories: a question.")] = None,
     given: GivenOption = None,
     suppose: SupposeOption = None,
@@ -79,9 +75,7 @@ def design(
     study, models = None, []
     if effect or ask or given or suppose or causes or mechanism or source in twinnet.ready_models():
         if data:
-            raise twinnet.TwinnetError(
-                "--data is for a study, which says its own effect, world and questions"
-            )
+            raise twinnet.TwinnetError("--data is for a study, which says its own effect, world and questions")
         models = [twinnet.load(source, mechanism=mechanism)]
         designs = fitting.design(
             models[0],

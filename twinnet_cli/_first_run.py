@@ -13,9 +13,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self.announced:
             self.announced = True
-            note(
-                "note: compiling twinnet for this machine. It takes some seconds, and is kept for later runs."
-            )
+            note("note: compiling twinnet for this machine. It takes some seconds, and is kept for later runs.")
 
     def on_end(self, _: object) -> None: ...
 

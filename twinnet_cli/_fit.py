@@ -55,9 +55,7 @@ def fit(
     study: StudyArgument,
     data: DataOption = None,
     hypotheses: HypothesesOption = None,
-    cv: Annotated[
-        bool, typer.Option("--cv", help="Also leave out each condition in turn, and score it.")
-    ] = False,
+    cv: Annotated[bool, typer.Option("--cv", help="Also leave out each condition in turn, and score it.")] = False,
     table: Annotated[Table | None, typer.Option("--table", help="Print only this table.")] = None,
     bootstrap: Annotated[
         int | None, typer.Option(min=2, metavar="N", help="Give intervals, from N resamples of participants.")
@@ -87,9 +85,7 @@ def fit(
     if sum(map(bool, (bootstrap, by, table or chosen.swept))) > 1:
         raise twinnet.TwinnetError("give only one of --bootstrap, --by, --table and a sweep")
     if cv if by else criterion:
-        raise twinnet.TwinnetError(
-            "--by picks its winners by --criterion, not --cv; nothing else takes --criterion"
-        )
+        raise twinnet.TwinnetError("--by picks its winners by --criterion, not --cv; nothing else takes --criterion")
     loaded = fitting.load(study, data, parameters=chosen.fixed)
     names = loaded.select(hypotheses)
     account_for(loaded, output, report)
@@ -109,9 +105,7 @@ def fit(
         if plot:
             twinnet.save_figure(fitting.plot_sweeps({loaded.name: sweeps}), plot)
         if report:
-            section = fitting.Section(
-                f"Fit against {parameter}", [fitting.plot_sweeps({loaded.name: sweeps}), rows]
-            )
+            section = fitting.Section(f"Fit against {parameter}", [fitting.plot_sweeps({loaded.name: sweeps}), rows])
             fitting.write_report(report, loaded, None, [section], seed)
         return
 

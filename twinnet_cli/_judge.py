@@ -54,8 +54,7 @@ def judge(
         str | None, typer.Option("--normalize", metavar="softmax", help="Make the causes compete.")
     ] = None,
     forecast: Annotated[
-        Path | None,
-        typer.Option("--forecast", metavar="FILE", help="Simulated worlds: a row each, a column per root."),
+        Path | None, typer.Option("--forecast", metavar="FILE", help="Simulated worlds: a row each, a column per root.")
     ] = None,
     s: StabilityOption = None,
     settings: SetOption = None,

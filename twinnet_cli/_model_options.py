@@ -8,9 +8,7 @@ import typer
 import twinnet
 
 _UNITS = {"": 1} | {
-    prefix + mark: base**power
-    for power, prefix in enumerate("kmgt", 1)
-    for mark, base in (("", 1000), ("i", 1024))
+    prefix + mark: base**power for power, prefix in enumerate("kmgt", 1) for mark, base in (("", 1000), ("i", 1024))
 }
 
 
@@ -36,8 +34,7 @@ ModelArgument = Annotated[
     str, typer.Argument(metavar="MODEL", help="A file (.toml, .bif, .bif.gz), or the name of a ready model.")
 ]
 GivenOption = Annotated[
-    list[str] | None,
-    typer.Option("--given", metavar="CONDITION", help="What is known of the actual world: 'A & !B'."),
+    list[str] | None, typer.Option("--given", metavar="CONDITION", help="What is known of the actual world: 'A & !B'.")
 ]
 SupposeOption = Annotated[
     list[str] | None, typer.Option("--suppose", metavar="CONDITION", help="The counterfactual premise: '!A'.")
@@ -47,26 +44,18 @@ TheoryOption = Annotated[
 ]
 StabilityOption = Annotated[
     list[str] | None,
-    typer.Option(
-        "-s", "--stability", metavar="S", help="The stability, or a sweep of it: short for --set s=S."
-    ),
+    typer.Option("-s", "--stability", metavar="S", help="The stability, or a sweep of it: short for --set s=S."),
 ]
 SamplesOption = Annotated[
-    int | None,
-    typer.Option("--samples", metavar="N", parser=_count, help="How many worlds the sample engine draws."),
+    int | None, typer.Option("--samples", metavar="N", parser=_count, help="How many worlds the sample engine draws.")
 ]
-SampleSeedOption = Annotated[
-    int | None, typer.Option("--seed", metavar="N", help="The seed of the sample engine.")
-]
+SampleSeedOption = Annotated[int | None, typer.Option("--seed", metavar="N", help="The seed of the sample engine.")]
 MechanismOption = Annotated[
     str | None,
     typer.Option(
-        "--mechanism",
-        metavar="NAME",
-        help="What lies behind a BIF network's tables: independent or monotone.",
+        "--mechanism", metavar="NAME", help="What lies behind a BIF network's tables: independent or monotone."
     ),
 ]
 MaxMemoryOption = Annotated[
-    int | None,
-    typer.Option("--max-memory", metavar="SIZE", parser=_bytes, help="Memory allowed, in place of 2GiB."),
+    int | None, typer.Option("--max-memory", metavar="SIZE", parser=_bytes, help="Memory allowed, in place of 2GiB.")
 ]

@@ -42,8 +42,7 @@ def check_picture(path: Path | None) -> Path | None:
 
 
 FormatOption = Annotated[
-    Format,
-    typer.Option("--format", case_sensitive=False, callback=_format_of_output, help="How to print the rows."),
+    Format, typer.Option("--format", case_sensitive=False, callback=_format_of_output, help="How to print the rows.")
 ]
 OutputOption = Annotated[
     Path | None,
@@ -57,9 +56,7 @@ OutputOption = Annotated[
 ]
 PlotOption = Annotated[
     Path | None,
-    typer.Option(
-        "--plot", metavar="FILE", callback=check_picture, help="Draw the result: .pdf, .svg or .png."
-    ),
+    typer.Option("--plot", metavar="FILE", callback=check_picture, help="Draw the result: .pdf, .svg or .png."),
 ]
 ReportOption = Annotated[
     Path | None, typer.Option("--report", metavar="FILE", help="Write a self-contained HTML report.")
@@ -73,13 +70,8 @@ SetOption = Annotated[
         "Repeat it for others; several sweeps make a grid.",
     ),
 ]
-EngineOption = Annotated[
-    str, typer.Option("--engine", metavar="NAME", help="compiled, pgmpy, enumerate or sample.")
-]
-SeedOption = Annotated[
-    int, typer.Option("--seed", min=0, metavar="N", help="The seed of the random numbers.")
-]
+EngineOption = Annotated[str, typer.Option("--engine", metavar="NAME", help="compiled, pgmpy, enumerate or sample.")]
+SeedOption = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="The seed of the random numbers.")]
 JobsOption = Annotated[
-    int | None,
-    typer.Option("--jobs", "-j", metavar="N", help="Processes; -1 for one a core. By default, as needed."),
+    int | None, typer.Option("--jobs", "-j", metavar="N", help="Processes; -1 for one a core. By default, as needed.")
 ]

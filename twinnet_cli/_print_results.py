@@ -34,9 +34,7 @@ def print_results(
     print_rows(rows, format, output)
 
 
-def save_plot(
-    results: Mapping[str, ArrayLike], labels: Sequence[str], settings: Settings, path: Path | None
-) -> None:
+def save_plot(results: Mapping[str, ArrayLike], labels: Sequence[str], settings: Settings, path: Path | None) -> None:
     """Save the picture of the same results, if one is wanted."""
     if path is not None:
         series = {

@@ -14,9 +14,7 @@ from rich.cells import cell_len
 import twinnet
 from twinnet_cli._options import Format
 
-_CONTROL = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
-)  # would move a terminal's cursor or change its colours
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # would move a terminal's cursor or change its colours
 
 
 def note(text: str) -> None:

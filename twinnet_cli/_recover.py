@@ -6,15 +6,7 @@ from typing import Annotated
 import typer
 
 import twinnet
-from twinnet_cli._options import (
-    Format,
-    FormatOption,
-    JobsOption,
-    OutputOption,
-    PlotOption,
-    ReportOption,
-    SeedOption,
-)
+from twinnet_cli._options import Format, FormatOption, JobsOption, OutputOption, PlotOption, ReportOption, SeedOption
 from twinnet_cli._print_rows import note, print_rows, print_text
 from twinnet_cli._study_options import (
     AssumeOption,
@@ -50,15 +42,10 @@ def recover(
     participants: Annotated[
         list[str] | None,
         typer.Option(
-            "--participants",
-            "-n",
-            metavar="N,...",
-            help="The numbers in each condition to try.  [default: 40]",
+            "--participants", "-n", metavar="N,...", help="The numbers in each condition to try.  [default: 40]"
         ),
     ] = None,
-    repeats: Annotated[
-        int, typer.Option(min=2, metavar="N", help="Samples for each true hypothesis and number.")
-    ] = 50,
+    repeats: Annotated[int, typer.Option(min=2, metavar="N", help="Samples for each true hypothesis and number.")] = 50,
     settings: AssumeOption = None,
     criterion: CriterionOption = None,
     table: Annotated[Table | None, typer.Option("--table", help="Print only this table.")] = None,
@@ -98,9 +85,7 @@ def recover(
     for sentence in recovery.assumptions:
         note(sentence)
     shown = table or Table.confusion
-    print_rows(
-        getattr(recovery, shown), format, output, recovery.heading if shown == Table.confusion else None
-    )
+    print_rows(getattr(recovery, shown), format, output, recovery.heading if shown == Table.confusion else None)
     if table is None and on_screen(format, output) and len(recovery.parameters):
         print_text("\n")
         print_rows(recovery.parameters, format, title="Estimates under the true hypothesis")

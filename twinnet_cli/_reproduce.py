@@ -7,15 +7,7 @@ from typing import Annotated
 import typer
 
 import twinnet
-from twinnet_cli._options import (
-    Format,
-    FormatOption,
-    JobsOption,
-    OutputOption,
-    PlotOption,
-    ReportOption,
-    SeedOption,
-)
+from twinnet_cli._options import Format, FormatOption, JobsOption, OutputOption, PlotOption, ReportOption, SeedOption
 from twinnet_cli._print_rows import note, print_rows, print_text, visible
 from twinnet_cli._study_options import on_screen
 

@@ -33,8 +33,7 @@ def sequence(
     theory: TheoryOption = "pearl",
     s: StabilityOption = None,
     tau: Annotated[
-        list[str] | None,
-        typer.Option("--tau", metavar="T", help="The noise in an answer, above 0. Required."),
+        list[str] | None, typer.Option("--tau", metavar="T", help="The noise in an answer, above 0. Required.")
     ] = None,
     keep: Annotated[
         list[str] | None,
@@ -57,9 +56,7 @@ def sequence(
     """
     chosen = read_settings(settings, s=s, tau=tau, keep=keep)
     if lacking := [f"--{name}" for name in ("tau", "keep") if name not in chosen.values]:
-        raise twinnet.TwinnetError(
-            f"a sequence needs {twinnet.listing(lacking)}, as in --tau 0.3 --keep 0.7."
-        )
+        raise twinnet.TwinnetError(f"a sequence needs {twinnet.listing(lacking)}, as in --tau 0.3 --keep 0.7.")
     twin = twinnet.Twin(
         twinnet.load(model, mechanism=mechanism),
         theory,

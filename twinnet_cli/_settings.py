@@ -49,9 +49,7 @@ def read_settings(settings: Iterable[str] | None, **options: Iterable[str] | Non
     for setting in [*short, *(settings or ())]:
         name, _, text = (part.strip() for part in setting.rpartition("="))
         if "=" in name and not name.startswith("`"):
-            raise TwinnetError(
-                f"{setting}: each parameter takes a --set of its own, as in --set p=0.1 --set q=0.2."
-            )
+            raise TwinnetError(f"{setting}: each parameter takes a --set of its own, as in --set p=0.1 --set q=0.2.")
         if not (name := name.strip("`")):
             raise TwinnetError(f"{setting}: write a name, = and a value, as in --set s=0.7.")
         if name in chosen.fixed or name in chosen.swept:

@@ -22,9 +22,7 @@ def simulate(
     study: StudyArgument,
     hypothesis: Annotated[
         str | None,
-        typer.Option(
-            "--hypothesis", metavar="NAME", help="The hypothesis to draw from, if there are several."
-        ),
+        typer.Option("--hypothesis", metavar="NAME", help="The hypothesis to draw from, if there are several."),
     ] = None,
     participants: Annotated[
         int, typer.Option("--participants", "-n", min=1, metavar="N", help="How many in each condition.")

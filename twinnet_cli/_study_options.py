@@ -15,21 +15,14 @@ from twinnet_cli._settings import read_settings
 if TYPE_CHECKING:
     from fitting import Designs, GroupFits, Recovery, Simulation, Study
 
-StudyArgument = Annotated[
-    str, typer.Argument(metavar="STUDY", help="A study file, or the name of a ready study.")
-]
-DataOption = Annotated[
-    Path | None, typer.Option("--data", metavar="FILE", help="Use these data, not the study's own.")
-]
+StudyArgument = Annotated[str, typer.Argument(metavar="STUDY", help="A study file, or the name of a ready study.")]
+DataOption = Annotated[Path | None, typer.Option("--data", metavar="FILE", help="Use these data, not the study's own.")]
 HypothesesOption = Annotated[
     list[str] | None,
-    typer.Option(
-        "--hypothesis", metavar="NAME", help="Take only this hypothesis, with its variants. Repeat for more."
-    ),
+    typer.Option("--hypothesis", metavar="NAME", help="Take only this hypothesis, with its variants. Repeat for more."),
 ]
 StartsOption = Annotated[
-    int | None,
-    typer.Option(min=1, metavar="N", help="Random starts for each fit; by default, until three agree."),
+    int | None, typer.Option(min=1, metavar="N", help="Random starts for each fit; by default, until three agree.")
 ]
 AssumeOption = Annotated[
     list[str] | None,
@@ -44,15 +37,13 @@ NoDataOption = Annotated[
     bool, typer.Option("--no-data", help="Read no data: the conditions are all combinations of the levels.")
 ]
 CriterionOption = Annotated[
-    str | None,
-    typer.Option("--criterion", metavar="NAME", help="What picks the winner: bic (default), aic or nll."),
+    str | None, typer.Option("--criterion", metavar="NAME", help="What picks the winner: bic (default), aic or nll.")
 ]
 SchedulerOption = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
 ]
 ResumeOption = Annotated[
-    Path | None,
-    typer.Option("--resume", metavar="FILE", help="Keep finished fits in this file, and go on from them."),
+    Path | None, typer.Option("--resume", metavar="FILE", help="Keep finished fits in this file, and go on from them.")
 ]
 
 

@@ -83,9 +83,7 @@ def test_counting_changes_needs_the_exogenous_values(score):
 def test_a_grid_equals_its_points():
     scores, grid, chances = ["cesm", "nsm", "pivotality"], np.linspace(0, 1, 5), np.array([0.2, 1])
     found = cesm.compile(URNS, **WON, scores=scores)(s=grid, p_low=chances[:, None])
-    points = [
-        [cesm.judge(URNS, **WON, scores=scores, s=s, parameters={"p_low": p}) for s in grid] for p in chances
-    ]
+    points = [[cesm.judge(URNS, **WON, scores=scores, s=s, parameters={"p_low": p}) for s in grid] for p in chances]
     np.testing.assert_allclose(found, np.array(points), atol=1e-12)
 
 

@@ -70,8 +70,7 @@ def test_a_ready_model_shows_the_ranking_that_it_describes(name, effect, given, 
 @pytest.mark.parametrize(("name", "sign"), [("team-substitutes", -1), ("team-complements", 1)])
 def test_a_teammate_s_success_moves_blame_as_described(name, sign):
     helped, alone = (
-        cesm.judge(twinnet.load(name), effect="win", given=f"!A & {b} & !C & !D").loc["A", "cesm"]
-        for b in ("B", "!B")
+        cesm.judge(twinnet.load(name), effect="win", given=f"!A & {b} & !C & !D").loc["A", "cesm"] for b in ("B", "!B")
     )
     assert np.sign(helped - alone) == sign
 
@@ -96,8 +95,6 @@ def test_the_2020_election(s, values, r, as_forecast):
     priors = pd.read_csv(data_file("election2020/states.csv"), index_col="state")["p_biden_538"].to_dict()
     model = twinnet.load("electoral-college").replace(variables={} if as_forecast else priors)
     forecast = pd.DataFrame([priors]) if as_forecast else None
-    scores = cesm.judge(model, effect="win", given=STATES["biden_won"].to_dict(), s=s, forecast=forecast)[
-        "cesm"
-    ]
+    scores = cesm.judge(model, effect="win", given=STATES["biden_won"].to_dict(), s=s, forecast=forecast)["cesm"]
     assert scores[["PA", "GA", "CA"]].tolist() == pytest.approx(values, abs=1e-8)
     assert scores.corr(STATES["mean"]) == pytest.approx(r, abs=5e-4)

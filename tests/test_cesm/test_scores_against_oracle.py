@@ -109,9 +109,7 @@ def test_the_other_exact_engines(engine, case):
 @seeded(30)
 @given(
     case=judgments(specs(counts=False, tables=False)).filter(lambda case: "b =" in case[1]),
-    forecast=st.lists(
-        st.fixed_dictionaries(dict.fromkeys("ab", st.sampled_from([0, 1, 0.3]))), min_size=1, max_size=4
-    ),
+    forecast=st.lists(st.fixed_dictionaries(dict.fromkeys("ab", st.sampled_from([0, 1, 0.3]))), min_size=1, max_size=4),
     s=st.sampled_from([0.73, 0, 1]),
 )
 def test_a_forecast(sampler, case, forecast, s):

@@ -78,8 +78,7 @@ def test_a_mistake_exits_2_with_its_cause(arguments, message):
 
 
 @pytest.mark.parametrize(
-    "command",
-    [("fit", "-o"), ("fit", "--report"), ("simulate", "--hypothesis", "alike", "-o"), ("recover", "-o")],
+    "command", [("fit", "-o"), ("fit", "--report"), ("simulate", "--hypothesis", "alike", "-o"), ("recover", "-o")]
 )
 def test_no_result_is_written_over_the_data(path, command):
     data = path.with_name("coins.csv")

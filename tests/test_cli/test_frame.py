@@ -53,9 +53,7 @@ def test_several_sweeps_make_a_grid(model):
     assert list(grid["q"].unique()) == [str(tenth / 10) for tenth in range(11)]
     q = grid["q"].astype(float)
     assert len(grid) == 44
-    assert list(grid["probability"]) == pytest.approx(
-        list(q.where(grid["event"] == "B", grid["p"] * (1 - q)))
-    )
+    assert list(grid["probability"]) == pytest.approx(list(q.where(grid["event"] == "B", grid["p"] * (1 - q))))
 
 
 @pytest.mark.parametrize(

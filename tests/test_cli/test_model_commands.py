@@ -67,15 +67,9 @@ def test_sequence_has_a_row_for_each_pattern(urns):
     rows = run("sequence", urns, "A", "B", "--tau", 0.5, "--keep", 0, *JSON).rows
     a, b = (1 / (1 + math.exp((1 - 2 * q) / 0.5)) for q in (0.2, 0.6))
     assert [(row["A"], row["B"]) for row in rows] == [(0, 0), (0, 1), (1, 0), (1, 1)]
-    assert [row["probability"] for row in rows] == pytest.approx(
-        [(1 - a) * (1 - b), (1 - a) * b, a * (1 - b), a * b]
-    )
+    assert [row["probability"] for row in rows] == pytest.approx([(1 - a) * (1 - b), (1 - a) * b, a * (1 - b), a * b])
     assert "--keep" in run("sequence", urns, "A", "--tau", 0.5).err
-    assert list(run("sequence", urns, "A", "A", "--tau", 1, "--keep", 1, *JSON).rows[0]) == [
-        "A",
-        "A.2",
-        "probability",
-    ]
+    assert list(run("sequence", urns, "A", "A", "--tau", 1, "--keep", 1, *JSON).rows[0]) == ["A", "A.2", "probability"]
 
 
 def test_judge_has_a_row_for_each_cause_and_a_key_for_each_score(urns):
@@ -86,9 +80,7 @@ def test_judge_has_a_row_for_each_cause_and_a_key_for_each_score(urns):
         pytest.approx({"cause": "B", "cesm": b, "delta_p": 0.2}),
     ]
     assert column(run(*judge, "--cause", "A & B"), "cesm") == pytest.approx([1])
-    assert column(run(*judge, "--normalize", "softmax"), "cesm")[0] == pytest.approx(
-        1 / (1 + math.exp(b - a))
-    )
+    assert column(run(*judge, "--normalize", "softmax"), "cesm")[0] == pytest.approx(1 / (1 + math.exp(b - a)))
 
 
 def test_judge_takes_a_sampler_and_a_forecast(urns, tmp_path):
@@ -115,10 +107,7 @@ def test_an_undefined_score_is_missing_and_says_why(tmp_path):
     [
         ("ask MODEL win --plot", ["win", "probability", "0.120"]),
         ("sequence MODEL A --tau 0.1:1:5 --keep 0 --plot", ["tau", "A: yes"]),
-        (
-            "judge MODEL --effect win --given win --set p=0.1:1:4 --set q=0.1:1:3 --plot",
-            ["p", "q", "A", "cesm"],
-        ),
+        ("judge MODEL --effect win --given win --set p=0.1:1:4 --set q=0.1:1:3 --plot", ["p", "q", "A", "cesm"]),
         ("show MODEL --twin -o", ["win", "win*"]),
     ],
 )

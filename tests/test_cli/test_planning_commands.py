@@ -28,9 +28,7 @@ def folder(tmp_path, monkeypatch):
 def test_fit_reads_back_what_simulate_prints(folder):
     done = run("simulate", "plan.toml", "--hypothesis", "sequential", "-n", 2000, "--seed", 3, *ASSUMED)
     assert "Simulated 2,000 participants in each of 2 conditions" in done.err
-    assert done.out == twinnet.csv_text(
-        fitting.load("plan.toml").simulate("sequential", 2000, 3, **ANSWERING)
-    )
+    assert done.out == twinnet.csv_text(fitting.load("plan.toml").simulate("sequential", 2000, 3, **ANSWERING))
     (folder / "simulated.csv").write_text(done.out)
     best = min(run("fit", "plan.toml", "--data", "simulated.csv", *JSON).rows, key=lambda row: row["bic"])
     assert best["hypothesis"] == "sequential"
@@ -85,18 +83,14 @@ def test_design_takes_ranges_sweeps_and_lists():
     vary = ["--vary", "p_low=0.05:0.95", "--vary", "p_mid=0.1:0.9:5", "--vary", "p_high=0.1,0.9"]
     done = run("design", *URNS, "--given", "low & mid & high", *vary)
     assert f"{19 * 5 * 2} tried" in done.out
-    rows = run(
-        "design", *URNS, "--world", "low & mid & high", "--world", "low & mid & !high", *vary, *JSON
-    ).rows
+    rows = run("design", *URNS, "--world", "low & mid & high", "--world", "low & mid & !high", *vary, *JSON).rows
     assert [row["outcome"] for row in rows if row["design"] == 1] == ["low", "mid", "high"]
     assert {"given", "p_low", "disagreement", "pearson_r", "cesm", "nsm"} <= rows[0].keys()
 
 
 def test_design_takes_a_study_or_two_theories():
     from_study = run("design", "plan.toml", "sequential", "contextless", "--orders", *ASSUMED, *JSON).rows
-    expected = fitting.load("plan.toml").design(
-        "sequential", "contextless", orders=True, parameters=ANSWERING
-    )
+    expected = fitting.load("plan.toml").design("sequential", "contextless", orders=True, parameters=ANSWERING)
     assert from_study[0]["order"] == expected.table.loc[1, "order"]
     question = ["--suppose", "!B", "--ask", "A", "--set", "tau=0.3", "--worlds"]
     rows = run("design", "firing-squad", "pearl", "backtracking", *question, "--best", 1, *JSON).rows

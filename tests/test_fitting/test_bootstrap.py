@@ -20,9 +20,7 @@ def estimate(rate):
 
 
 def test_the_interval_is_the_binomial_s(tmp_path):
-    result = study(tmp_path, COINS, coins(a=(140, 60), b=(80, 120))).bootstrap(
-        "apart", 400, level=0.9, jobs=1
-    )
+    result = study(tmp_path, COINS, coins(a=(140, 60), b=(80, 120))).bootstrap("apart", 400, level=0.9, jobs=1)
     table = result.table.set_index("parameter")
     for name, rate in (("p_a", 0.7), ("p_b", 0.4)):
         ends = estimate(stats.binom.ppf([0.05, 0.95], 200, rate) / 200)
@@ -33,9 +31,7 @@ def test_the_interval_is_the_binomial_s(tmp_path):
 
 def test_a_participant_s_repeated_answers_add_no_certainty(tmp_path):
     once = pd.DataFrame(coins()).rename_axis("id").reset_index()
-    tables = [
-        study(tmp_path, PEOPLE, data).bootstrap("apart", 30).table for data in (once, pd.concat([once] * 9))
-    ]
+    tables = [study(tmp_path, PEOPLE, data).bootstrap("apart", 30).table for data in (once, pd.concat([once] * 9))]
     np.testing.assert_allclose(tables[1][["low", "high"]], tables[0][["low", "high"]], atol=1e-3)
     np.testing.assert_allclose(tables[1]["standard_error"] * 3, tables[0]["standard_error"], rtol=1e-3)
 
@@ -89,11 +85,7 @@ def test_a_linear_map_on_means_has_intervals(tmp_path):
 
 def test_what_can_t_be_resampled_is_refused(tmp_path):
     flips = study(tmp_path, COINS + "fixed.set = { tau = 1, p_a = 0.5, p_b = 0.5 }", coins())
-    for arguments, message in [
-        (("fixed",), "nothing free"),
-        (("apart", 1), "resamples"),
-        (("apart", 9, 95), "0.95"),
-    ]:
+    for arguments, message in [(("fixed",), "nothing free"), (("apart", 1), "resamples"), (("apart", 9, 95), "0.95")]:
         with pytest.raises(TwinnetError, match=message):
             flips.bootstrap(*arguments)
     with pytest.raises(TwinnetError, match="not their means"):
@@ -139,9 +131,7 @@ def test_by_correlation_a_participant_who_rates_all_alike_counts_for_none(tmp_pa
     text = SCALE.replace("set.s", 'objective = "correlation", set.s')
     ratings = {"peaked": [3, 9, 3], "rising": [1, 5, 9], "flat": [5, 5, 5]}
     rows = [
-        (who, urn, "all", r)
-        for who, own in ratings.items()
-        for urn, r in zip(("low", "mid", "high"), own, strict=True)
+        (who, urn, "all", r) for who, own in ratings.items() for urn, r in zip(("low", "mid", "high"), own, strict=True)
     ]
     groups = study(tmp_path, text, pd.DataFrame(rows, columns=["id", "urn", "world", "rating"])).fit_by("id")
     assert groups.fits.query("wins > 0")[["group", "hypothesis"]].to_numpy().tolist() == [

@@ -119,11 +119,7 @@ def test_a_cluster_equals_one_process_when_a_worker_is_killed_midway(pilot, fit,
 def test_a_cluster_of_one_thread_still_does_the_work():
     with local_cluster(1, processes=False) as small:
         threads = repeat(
-            lambda _: threading.get_ident(),
-            range(3),
-            label="",
-            identity={},
-            scheduler=small.scheduler_address,
+            lambda _: threading.get_ident(), range(3), label="", identity={}, scheduler=small.scheduler_address
         )
     assert threading.get_ident() not in threads
 
@@ -171,9 +167,7 @@ def test_one_file_serves_every_kind_of_run_and_a_finished_one_adds_nothing(pilot
 def test_other_assumed_values_are_not_taken_from_the_file(pilot, tmp_path):
     options = {"repeats": 2, "starts": 2, "parameters": ANSWERING | {"beta_A": 0.9}}
     pilot.recover(**options | {"parameters": ANSWERING}, resume=tmp_path / "fits.jsonl")
-    assert_same(
-        [pilot.recover(**options, resume=tmp_path / "fits.jsonl").fits], [pilot.recover(**options).fits]
-    )
+    assert_same([pilot.recover(**options, resume=tmp_path / "fits.jsonl").fits], [pilot.recover(**options).fits])
 
 
 def test_a_file_from_another_study_data_set_or_seed_is_refused(pilot, tmp_path):

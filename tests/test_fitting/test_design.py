@@ -26,9 +26,7 @@ def urns(**options):
 
 
 def separation(given, **parameters):
-    scores = cesm.judge(
-        URNS, effect="win", given=given, scores=["cesm", "nsm", "delta_p"], parameters=parameters
-    )
+    scores = cesm.judge(URNS, effect="win", given=given, scores=["cesm", "nsm", "delta_p"], parameters=parameters)
     a, b = scores.loc[scores["delta_p"] >= 0, ["cesm", "nsm"]].to_numpy().T
     return np.sqrt(max(a.std() * b.std() - np.cov(a, b, bias=True)[0, 1], 0) / 2)
 
@@ -36,9 +34,7 @@ def separation(given, **parameters):
 def test_the_search_does_at_least_as_well_as_the_paper_s_probabilities():
     given = "low & mid & high"
     paper, found = urns(given=given).table.loc[1], urns(given=given, vary=RANGES).table.loc[1]
-    assert paper["disagreement"] == pytest.approx(
-        separation(given, p_low=0.05, p_mid=0.5, p_high=0.95), abs=1e-8
-    )
+    assert paper["disagreement"] == pytest.approx(separation(given, p_low=0.05, p_mid=0.5, p_high=0.95), abs=1e-8)
     assert found["disagreement"] == pytest.approx(separation(given, **found[list(RANGES)]), abs=1e-8)
     assert found["disagreement"] >= paper["disagreement"] > 0.1
 
@@ -46,14 +42,8 @@ def test_the_search_does_at_least_as_well_as_the_paper_s_probabilities():
 def test_the_paper_s_design_has_the_rankings_that_it_reports():
     designs = urns(given="low & mid & high")
     row = designs.table.loc[1]
-    assert (row["cesm ranks"], row["nsm ranks"], row["reversals"]) == (
-        "mid > low > high",
-        "high > mid > low",
-        2,
-    )
-    assert (
-        urns(given="low & mid & high", parameters={"s": 0}).table.loc[1, "cesm ranks"] == "mid > low = high"
-    )
+    assert (row["cesm ranks"], row["nsm ranks"], row["reversals"]) == ("mid > low > high", "high > mid > low", 2)
+    assert urns(given="low & mid & high", parameters={"s": 0}).table.loc[1, "cesm ranks"] == "mid > low = high"
     scores = cesm.judge(URNS, effect="win", given="low & mid & high", scores=["cesm", "nsm"])
     np.testing.assert_allclose(designs.predictions.set_index("outcome")[["cesm", "nsm"]], scores)
     assert row["pearson_r"] == pytest.approx(stats.pearsonr(scores["cesm"], scores["nsm"]).statistic)
@@ -61,9 +51,7 @@ def test_the_paper_s_design_has_the_rankings_that_it_reports():
 
 def test_the_best_of_all_worlds_and_probabilities_is_that_of_a_plain_loop():
     grid = [0.1, 0.4, 0.8]
-    worlds = [
-        " & ".join(facts) for facts in itertools.product(*((u, f"!{u}") for u in ("low", "mid", "high")))
-    ]
+    worlds = [" & ".join(facts) for facts in itertools.product(*((u, f"!{u}") for u in ("low", "mid", "high")))]
     best = max(separation(w, p_low=a, p_mid=b) for w in worlds for a in grid for b in grid)
     designs = urns(worlds=True, vary={"p_low": grid, "p_mid": grid})
     assert designs.table.loc[1, "disagreement"] == pytest.approx(best)
@@ -119,9 +107,7 @@ def patterns(order, theory="backtracking", keep=0.6, given="A & B & C & D", **pa
 def test_a_study_s_best_order_and_setting_are_those_of_a_plain_loop(tmp_path):
     rates = [0.1, 0.5, 0.9]
     loop = {
-        (", ".join(order), rate): jensenshannon(
-            patterns(order, beta_A=rate), patterns(order, keep=0, beta_A=rate), 2
-        )
+        (", ".join(order), rate): jensenshannon(patterns(order, beta_A=rate), patterns(order, keep=0, beta_A=rate), 2)
         ** 2
         for order in itertools.permutations("ACD")
         for rate in rates

@@ -57,9 +57,7 @@ def test_unsure_scores_the_mean_and_missing_the_sum(tmp_path, hypothesis, order)
     weights = {"y": (0, 1), "n": (1, 0), "?": (0.5, 0.5), "": (1, 1)}
     rows = list(itertools.product(weights, repeat=2)) + [("y", "n")] * 3 + [("?", "y")] * 2
     expected = -sum(
-        math.log(
-            sum(p * weights[a][i] * weights[c][j] for key, p in exact.items() for i, j in [key[::order]])
-        )
+        math.log(sum(p * weights[a][i] * weights[c][j] for key, p in exact.items() for i, j in [key[::order]]))
         for a, c in rows
     )
     loaded = study(tmp_path, SEQUENCE, pd.DataFrame(rows, columns=["A", "C"]))
@@ -132,13 +130,9 @@ def test_a_counterfactual_can_be_rated_or_chosen(tmp_path):
     top = SEQUENCE.partition("ask =")[0] + 'theory = "backtracking"\nhypotheses.h = {}\n'
     x = np.array([Oracle(CHAIN).probability(event, "C", "!B", "backtracking") for event in "AC"])
     scale = study(
-        tmp_path,
-        top + 'ask = "{asked}"\ndata.scale = [1, 9]\ndata.response = "{asked}"',
-        {"A": [7], "C": [2]},
+        tmp_path, top + 'ask = "{asked}"\ndata.scale = [1, 9]\ndata.response = "{asked}"', {"A": [7], "C": [2]}
     )
-    assert scale.nll("h", **MAP) == pytest.approx(
-        -np.log(scale_probabilities(x, **MAP)[[0, 1], [6, 1]]).sum()
-    )
+    assert scale.nll("h", **MAP) == pytest.approx(-np.log(scale_probabilities(x, **MAP)[[0, 1], [6, 1]]).sum())
     choice = study(tmp_path, top + 'data = { response = "y", choice = { A = "a", C = "c" } }', {"y": ["c"]})
     assert choice.nll("h", tau=0.5) == pytest.approx(-special.log_softmax(x / 0.5)[1])
 
@@ -183,9 +177,7 @@ def test_gradients_equal_finite_differences(tmp_path, kind, objective):
     statistics, vector = problem.statistics(loaded.responses), np.array([0.6, 0.1, 1.3, 3, 0.2, 2])
     vector = vector[: len(problem.names)]
     steps = 1e-6 * np.eye(len(vector))
-    expected = [
-        (problem.loss(vector + h, statistics) - problem.loss(vector - h, statistics)) / 2e-6 for h in steps
-    ]
+    expected = [(problem.loss(vector + h, statistics) - problem.loss(vector - h, statistics)) / 2e-6 for h in steps]
     found = problem.gradient(vector, statistics)[1:]
     assert found == pytest.approx(expected, rel=1e-5, abs=1e-7)
 

@@ -44,9 +44,7 @@ def test_table_1_reaches_the_best_fits_known_in_every_fold(seed):
         fit, folds = comparison.fits[best["hypothesis"]], comparison.folds[best["hypothesis"]]
         assert (fit.converged, fit.n) == (True, 816)
         assert fit.nll == pytest.approx(best["best_nll_known"], abs=2e-3)
-        assert sorted(folds["training_nll"]) == pytest.approx(
-            best["best_training_nll_known_sorted"], abs=2e-3
-        )
+        assert sorted(folds["training_nll"]) == pytest.approx(best["best_training_nll_known_sorted"], abs=2e-3)
     assert "s" in comparison.fits["backtracking-sequential"].at_bound
     assert "beta_A" in comparison.fits["pearl-sequential"].unidentified
     assert comparison.chance["nll"].sum() == pytest.approx(665.42, abs=0.005)

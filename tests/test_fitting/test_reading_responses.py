@@ -52,10 +52,8 @@ def test_every_form_of_one_data_set_gives_one_likelihood(tmp_path, form):
 def test_the_account_adds_up(tmp_path):
     account = study(tmp_path, ORDER_EFFECTS.replace(CODES, LONG), INPUTS / "jspsych.csv").parts[0].account
     assert account.lines() == [
-        "jspsych.csv: read 128 rows of 32 participants; kept 91 rows of 32 participants, "
-        "with 91 responses (3 unsure)",
-        "jspsych.csv: left out 32 responses (32 whole rows): "
-        "not meeting trial_type == 'html-button-response'",
+        "jspsych.csv: read 128 rows of 32 participants; kept 91 rows of 32 participants, with 91 responses (3 unsure)",
+        "jspsych.csv: left out 32 responses (32 whole rows): not meeting trial_type == 'html-button-response'",
         "jspsych.csv: left out 5 responses (5 whole rows): empty or coded as missing",
     ]
 
@@ -242,9 +240,7 @@ def test_ambiguous_keys_are_refused(tmp_path, keys, message):
 
 def test_arithmetic_in_a_filter_is_decimal(tmp_path):
     text = RATINGS + 'response = "y"\nwhere = "t + 0.2 <= 0.3"'
-    assert study(tmp_path, text, {"urn": "low", "y": [1, 2], "t": [0.1, 0.11]}).responses.value.tolist() == [
-        1
-    ]
+    assert study(tmp_path, text, {"urn": "low", "y": [1, 2], "t": [0.1, 0.11]}).responses.value.tolist() == [1]
 
 
 @pytest.mark.filterwarnings("ignore:.*differ only in letter case")

@@ -114,8 +114,6 @@ def test_the_same_study_gives_the_same_page(report, tmp_path):
 
 def test_a_report_takes_further_sections_and_needs_no_study(tmp_path):
     section = fitting.Section("Mine", ["a < b", pd.DataFrame({"n": [1, None]})], warnings=["careful"])
-    fitting.write_report(
-        tmp_path / "page.html", None, sections=[section], models=[twinnet.load("three-urns")]
-    )
+    fitting.write_report(tmp_path / "page.html", None, sections=[section], models=[twinnet.load("three-urns")])
     text = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert all(part in text for part in ("<h2>Mine</h2>", "a &lt; b", "<li>careful</li>", "low + mid + high"))

@@ -122,9 +122,7 @@ LAYOUTS = {
     "a pattern of questions and levels": answers(YES_NO, 'response = "{asked}_order{order}"'),
     "a pattern that names its question": answers(YES_NO, 'asked = "item"', 'response = "Q_{item}"'),
     "renamed": answers(YES_NO, 'rename = { Q1 = "A", Q2 = "C", Group = "order", Q9 = "age" }'),
-    "filtered": answers(
-        YES_NO, "where = \"check == 'Yes.' & age >= 18 & age < 65 & !excluded & lab != 'x'\""
-    ),
+    "filtered": answers(YES_NO, "where = \"check == 'Yes.' & age >= 18 & age < 65 & !excluded & lab != 'x'\""),
     "filtered narrowly": answers(YES_NO, 'where = "accuracy > 0.8 & accuracy < 0.9 & id > 0"'),
     "no participant": SEQUENCES.replace('participant = "id"', ""),
     "other questions": SEQUENCES.replace('["D", "C", "A"]', '["D", "A"]'),
@@ -170,12 +168,7 @@ def test_a_wide_file_has_a_row_for_each_participant(tmp_path):
         (SEQUENCES, "sequential", ANSWERING | {"participants": 10**9}, "at most"),
         (SEQUENCES, "sequential", ANSWERING | {"seed": -1}, "seed must be"),
         (SEQUENCES, "sequental", ANSWERING, 'Did you mean "sequential"'),
-        (
-            SCALE.replace("set.s = 0.5", 'objective = "correlation"'),
-            "cesm",
-            {},
-            "nothing of single responses",
-        ),
+        (SCALE.replace("set.s = 0.5", 'objective = "correlation"'), "cesm", {}, "nothing of single responses"),
         (answers(YES_NO, 'where = "age > 2 & age < 1"'), "sequential", ANSWERING, "no values of age"),
         (
             'include = ["causal-selection"]\nhypotheses.h = { predict = "cesm", objective = "correlation" }',

@@ -76,8 +76,7 @@ def test_choices_get_a_bar_for_each_option_and_a_scatter_when_joined_with_rating
     fitting.copy_study("causal-selection-2", tmp_path)
     (tmp_path / "causal-selection-2.csv").write_text("condition,urn,rating\n2a,low,4\n2a,low,6\n2a,mid,7\n")
     (tmp_path / "both.toml").write_text(
-        'include = ["picks.toml", "causal-selection-2.toml"]\n'
-        'hypotheses.cesm = { predict = "cesm", free = ["tau"] }'
+        'include = ["picks.toml", "causal-selection-2.toml"]\nhypotheses.cesm = { predict = "cesm", free = ["tau"] }'
     )
     [panel] = fitting.plot_predictions(fitting.load(tmp_path / "picks.toml")).axes
     assert [bar.get_height() for bar in panel.patches] == [0.25, 0.75]

@@ -170,21 +170,7 @@ def test_parameters_given_at_loading_are_fixed_everywhere(tmp_path):
 
 JUNK = [
     *(0, -1, 1.5, 10**18, float("nan"), float("inf"), True, [], {}, [[]], [1, 9], [9, 1], ["A", "A"], [""]),
-    *(
-        "",
-        " ",
-        "{",
-        "{}",
-        "{order}",
-        "{nothing}",
-        "{asked}{asked}",
-        "A",
-        "s",
-        "tau",
-        "cesm",
-        "1/0",
-        "log(-1)",
-    ),
+    *("", " ", "{", "{}", "{order}", "{nothing}", "{asked}{asked}", "A", "s", "tau", "cesm", "1/0", "log(-1)"),
     *("\0", "..", "a" * 300, "A & !A", "B[A=1]", "'", "ü", "correlation", "least-squares", "study.toml"),
     *({"A": "{order}"}, {"": 1}, {"s": [0, 2]}, {"tau": "tau"}, {"A": {"x": 0.5}}, {"yes": [], "no": 1}),
 ]
@@ -255,9 +241,7 @@ def test_a_forecast_can_be_swept_and_fitted(tmp_path):
     text += 'hypotheses.h = { predict = "cesm", objective = "correlation", free = ["s"] }'
     data = pd.DataFrame({"y": [5, 7, 2]}, index=pd.Index(worlds.columns, name="urn"))
     loaded = study(tmp_path, text, data.reset_index())
-    judged = cesm.judge(
-        twinnet.load("three-urns"), effect="win", given="low & mid & high", s=0.3, forecast=worlds
-    )
+    judged = cesm.judge(twinnet.load("three-urns"), effect="win", given="low & mid & high", s=0.3, forecast=worlds)
     assert loaded.sweep("h", "s", [0.3])["r"].tolist() == pytest.approx([judged["cesm"].corr(data["y"])])
     fit, swept = loaded.fit("h"), loaded.sweep("h", "s", [s / 100 for s in range(100)])
     assert fit.converged
@@ -348,9 +332,7 @@ def test_a_fitted_study_can_be_pickled(tmp_path):
     assert pickle.loads(pickle.dumps(loaded)).fit("alike") == fit
 
 
-@pytest.mark.parametrize(
-    "arguments", [{"seed": None}, {"seed": 1.5}, {"starts": 2.5}, {"jobs": "2"}, {"n_jobs": 2}]
-)
+@pytest.mark.parametrize("arguments", [{"seed": None}, {"seed": 1.5}, {"starts": 2.5}, {"jobs": "2"}, {"n_jobs": 2}])
 def test_a_wrong_argument_of_a_fit_is_named(tmp_path, arguments):
     with pytest.raises(TwinnetError, match=next(iter(arguments))):
         study(tmp_path, COINS, coins()).fit("alike", **arguments)

@@ -69,8 +69,7 @@ def test_gradients_equal_finite_differences(case):
     query = twinnet.Twin(spec.model(), **twin).compile(**question)
     point = spec.parameters | ({} if twin["s"] is None else {"s": twin["s"]})
     slopes = {
-        name: (query(**{name: value + 1e-6}) - query(**{name: value - 1e-6})) / 2e-6
-        for name, value in point.items()
+        name: (query(**{name: value + 1e-6}) - query(**{name: value - 1e-6})) / 2e-6 for name, value in point.items()
     }
     assert dict.fromkeys(point, 0) | query.gradient() == pytest.approx(slopes, abs=1e-6)
 
@@ -129,9 +128,7 @@ def test_a_joint_distribution(case):
 def test_sequences(case, asked, tau, keep):
     spec, twin, question = case
     assume(truth(*case) is not None)
-    asked = [
-        name if name not in asked[:k] or "c" not in spec.variables else "c" for k, name in enumerate(asked)
-    ]
+    asked = [name if name not in asked[:k] or "c" not in spec.variables else "c" for k, name in enumerate(asked)]
     context = {"given": question["given"], "suppose": question["suppose"], "tau": tau, "keep": keep}
     found = twinnet.Twin(spec.model(), **twin).sequence(asked, **context)
     assert found.to_dict() == pytest.approx(spec.oracle().sequence(asked, **context, **twin), abs=1e-9)

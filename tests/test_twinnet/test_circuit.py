@@ -50,9 +50,7 @@ def test_an_operation_and_its_gradient(name):
     found = program(x=X, y=Y)
     np.testing.assert_allclose(found[:, 0], plain(X, Y), rtol=1e-12)
     np.testing.assert_allclose(found[:, 1:].T, slopes, rtol=1e-6, atol=1e-6)
-    np.testing.assert_allclose(
-        [program.at(np.array(point)) for point in zip(X, Y, strict=True)], found, rtol=1e-13
-    )
+    np.testing.assert_allclose([program.at(np.array(point)) for point in zip(X, Y, strict=True)], found, rtol=1e-13)
 
 
 @pytest.mark.parametrize(
@@ -108,14 +106,7 @@ def test_vectors_are_indexed_summed_and_grouped():
     circuit = twinnet.Circuit()
     scale, block = circuit.input("scale", default=2), circuit.inputs("block", 4)
     scaled = scale * block + np.array([0.0, 0, 0, 1])
-    parts = [
-        scaled[1],
-        scaled[2:],
-        scaled[np.array([3, 0])],
-        scaled.sum(),
-        scaled.sum_by(np.array([2, 0, 2, 0]), 3),
-        7,
-    ]
+    parts = [scaled[1], scaled[2:], scaled[np.array([3, 0])], scaled.sum(), scaled.sum_by(np.array([2, 0, 2, 0]), 3), 7]
     program = pickle.loads(pickle.dumps(circuit.compile(circuit.concatenate(parts))))
     expected = [4, 6, 9, 9, 2, 21, 13, 0, 8, 7]
     assert program.at(np.array([2.0, 1, 2, 3, 4])).tolist() == expected
@@ -138,9 +129,7 @@ def test_a_traced_sequence_has_a_finite_log_and_an_exact_gradient():
     inputs = {name: circuit.input(name, default=value) for name, value in point.items()}
     twin = twinnet.Twin(twinnet.load("firing-squad"), "backtracking")
     patterns = twin.trace_sequence(circuit, ["A", "C", "D"], "A & B & C & D", "!B", parameters=inputs)
-    program = circuit.compile(
-        circuit.gradient(patterns.log().sum(), circuit.concatenate(list(inputs.values())))
-    )
+    program = circuit.compile(circuit.gradient(patterns.log().sum(), circuit.concatenate(list(inputs.values()))))
     slopes = [(program(**{k: v + 1e-6})[0] - program(**{k: v - 1e-6})[0]) / 2e-6 for k, v in point.items()]
     assert program()[1:] == pytest.approx(slopes, rel=1e-6)
     assert np.isfinite(program(tau=1e-6)).all()

@@ -62,9 +62,7 @@ SAVINGS = {
     **{name: PLAIN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252", "mac-roman")},
     "decomposed accents": PLAIN.replace("ü", "u\u0308"),
     "spaces": PLAIN.replace(",", " , "),
-    "spaces round quotes": "".join(
-        " , ".join(f'"{cell}"' for cell in row) + " \n" for row in [HEADER, *ROWS]
-    ),
+    "spaces round quotes": "".join(" , ".join(f'"{cell}"' for cell in row) + " \n" for row in [HEADER, *ROWS]),
     "capitals": PLAIN.upper(),
     "R's names": PLAIN.replace("urn colour", "urn.colour"),
     "a typeset minus": PLAIN.replace("-", "−"),
@@ -78,8 +76,7 @@ SAVINGS = {
     "empty rows": PLAIN.replace("\n2", "\n\n,,\n2") + "\n\n",
     "a row of labels": PLAIN.replace(BODY, "Who,Which urn?,How much?\n" + BODY),
     "joined files": PLAIN.replace("\n3", "\nid,urn colour,rating\n3"),
-    "joined files, each with a byte order mark": "\ufeff"
-    + PLAIN.replace("\n3", '\n\ufeff"id",urn colour,rating\n3'),
+    "joined files, each with a byte order mark": "\ufeff" + PLAIN.replace("\n3", '\n\ufeff"id",urn colour,rating\n3'),
     "joined by Windows's copy": PLAIN + "\x1a",
     "notes": PLAIN.replace("\n3", "\n# second day\n3") + "\nExported on Monday\n",
     "totals": PLAIN + "Mean,,-0.08\nTotal,,-0.25\n",
@@ -174,11 +171,7 @@ def test_a_raised_digit_is_not_part_of_a_number(read):
 
 @pytest.mark.parametrize(
     ("content", "kind"),
-    [
-        (gzip.compress(PLAIN.encode()), "compressed"),
-        ('[\n {"id": 1},\n {"id": 2}\n]', "JSON"),
-        ("$FL2@(#)", "SPSS"),
-    ],
+    [(gzip.compress(PLAIN.encode()), "compressed"), ('[\n {"id": 1},\n {"id": 2}\n]', "JSON"), ("$FL2@(#)", "SPSS")],
     ids=["gzip", "json", "sav"],
 )
 def test_a_file_of_another_kind_is_named_for_what_it_is(read, content, kind):
@@ -266,17 +259,12 @@ def test_a_file_that_is_absent_or_past_the_limit_is_refused(tmp_path):
 
 def test_a_wide_file_is_stacked_as_pandas_melts_it(read):
     text = "id,A_on,B_on,A_off\n1,1,2,3\n2,3,,5\n3,6,1,9\n"
-    parts = {
-        name: dict(zip(("player", "state"), name.split("_"), strict=True))
-        for name in ("A_on", "B_on", "A_off")
-    }
+    parts = {name: dict(zip(("player", "state"), name.split("_"), strict=True)) for name in ("A_on", "B_on", "A_off")}
     long = read(text).renamed({"ID": "who"}).stack(parts)
     melted = pd.read_csv(io.StringIO(text)).melt("id").sort_values("id", kind="stable")
     np.testing.assert_array_equal(long["response"].numbers(), melted["value"])
     assert long["who"].numbers().tolist() == melted["id"].tolist()
-    assert [f"{long['player'].text(at)}_{long['state'].text(at)}" for at in range(9)] == list(
-        melted["variable"]
-    )
+    assert [f"{long['player'].text(at)}_{long['state'].text(at)}" for at in range(9)] == list(melted["variable"])
     with pytest.raises(TwinnetError, match='row 4, column A_off: "9"'):
         long.take(long["who"].numbers() > 1)["response"].numbers(high=7)
 

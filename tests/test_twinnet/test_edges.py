@@ -38,15 +38,9 @@ def test_a_certainty_is_still_certain(certain):
 
 
 def test_rows_of_a_data_frame_serve_as_mappings():
-    model = Model(
-        {"w": pd.Series({0.0: 0.25, 1.0: 0.75}), "on": np.True_, "e": "w & on & flip(p)"}, {"p": 0.1}
-    )
-    assert model.probability(
-        "e", given=pd.Series({"on": 1}), parameters=pd.Series({"p": 0.4})
-    ) == pytest.approx(0.3)
-    assert list(cesm.judge(model, "e", "e", causes=np.array(["w"]), scores=pd.Index(["delta_p"])).index) == [
-        "w"
-    ]
+    model = Model({"w": pd.Series({0.0: 0.25, 1.0: 0.75}), "on": np.True_, "e": "w & on & flip(p)"}, {"p": 0.1})
+    assert model.probability("e", given=pd.Series({"on": 1}), parameters=pd.Series({"p": 0.4})) == pytest.approx(0.3)
+    assert list(cesm.judge(model, "e", "e", causes=np.array(["w"]), scores=pd.Index(["delta_p"])).index) == ["w"]
 
 
 def test_compiled_queries_can_be_sent_to_other_processes():

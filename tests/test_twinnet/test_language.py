@@ -64,27 +64,10 @@ def test_an_equation_means_what_it_does_in_r(equation):
         *["!a + !b >= 1", "!a + b >= 1", "!a * b", "1 < d < 5", "a == b == c"],
         *["d & a", "!d", "a | 2", "(a + b) & c", "xor(d, a)", "ifelse(d, a, b)", "w | a", "'sun' & a"],
         *["w + 1 > 1", "w > 'rain'", "w == 'snow'", "w == 1", "d == 'sun'", "min(w, 1)"],
-        *[
-            "a & p",
-            "a + p > 1",
-            "flip(a)",
-            "flip(d / 10)",
-            "flip(flip(0.5))",
-            "a / 2 > 0",
-            "d ^ 2 > 1",
-            "exp(d) > 1",
-        ],
+        *["a & p", "a + p > 1", "flip(a)", "flip(d / 10)", "flip(flip(0.5))", "a / 2 > 0", "d ^ 2 > 1", "exp(d) > 1"],
         *["", " ", "a &", "(a", "a)", "a b", "w == 'sun", "`a", "a ? b", "a, b", "a[b=1]"],
         *["flip()", "flip(0.1, 0.2)", "xor(a)", "ifelse(a, b)", "min()", "coin(0.5)"],
-        *[
-            "flip(1.5)",
-            "flip(-0.1)",
-            "flip(p * 3)",
-            "flip(1 / 0)",
-            "flip(log(0))",
-            "flip(log(-1))",
-            "flip('x')",
-        ],
+        *["flip(1.5)", "flip(-0.1)", "flip(p * 3)", "flip(1 / 0)", "flip(log(0))", "flip(log(-1))", "flip('x')"],
         *["__import__('os')", "a.real", "lambda: a", "[a for a in b]"],
     ],
 )
@@ -152,9 +135,7 @@ def test_a_table_keeps_its_order_and_its_whole_numbers_are_integers():
 
 
 def test_a_table_is_rescaled_only_when_it_nearly_sums_to_one():
-    assert Model({"w": {"x": 0.5, "y": 0.5000005}}).probability("w = 'x'") == pytest.approx(
-        0.5 / 1.0000005, abs=1e-14
-    )
+    assert Model({"w": {"x": 0.5, "y": 0.5000005}}).probability("w = 'x'") == pytest.approx(0.5 / 1.0000005, abs=1e-14)
     with pytest.raises(TwinnetError, match="sum"):
         Model({"w": {"x": 0.5, "y": 0.500002}})
 
@@ -175,14 +156,11 @@ def test_a_variable_s_name_may_be_in_any_script_or_one_of_the_interface_s(name):
 @pytest.mark.parametrize("engine", ["compiled", "pgmpy"])
 def test_any_other_name_goes_in_backticks(name, engine):
     twin = twinnet.Twin(Model({name: 0.3, "x": f"`{name}` & flip(0.5)"}), "xsm", s=0.5, engine=engine)
-    assert twin.probability(f"x & {twinnet.quote(name)}", given={name: 1, "x": 1}) == pytest.approx(
-        0.65 * 0.75
-    )
+    assert twin.probability(f"x & {twinnet.quote(name)}", given={name: 1, "x": 1}) == pytest.approx(0.65 * 0.75)
 
 
 @pytest.mark.parametrize(
-    "name",
-    ["a", "s", "tau", "keep", "slope", "midpoint", "sigma", "seed", "participants", "cesm", "nsm", "delta_p"],
+    "name", ["a", "s", "tau", "keep", "slope", "midpoint", "sigma", "seed", "participants", "cesm", "nsm", "delta_p"]
 )
 def test_a_parameter_can_t_take_a_name_that_is_in_use(name):
     with pytest.raises(TwinnetError, match=rf"\b{name}\b"):
@@ -209,17 +187,13 @@ def test_conditions(condition, value):
     assert Model(ROOTS).probability(condition) == pytest.approx(value)
 
 
-@pytest.mark.parametrize(
-    "condition", ["w = 'snow'", "w != 'snow'", "'snow' = w", {"w": "snow"}, "w"], ids=str
-)
+@pytest.mark.parametrize("condition", ["w = 'snow'", "w != 'snow'", "'snow' = w", {"w": "snow"}, "w"], ids=str)
 def test_a_missing_state_is_refused_with_the_states_that_exist(condition):
     with pytest.raises(TwinnetError, match=r"(?s)sun.*rain"):
         Model(ROOTS).probability("a", given=condition)
 
 
-@pytest.mark.parametrize(
-    "condition", ["a = 2", "d = 3", "d", "a + b", "flip(0.5)", "e", {"e": 1}, 3.5], ids=str
-)
+@pytest.mark.parametrize("condition", ["a = 2", "d = 3", "d", "a + b", "flip(0.5)", "e", {"e": 1}, 3.5], ids=str)
 def test_a_condition_that_means_nothing_is_refused(condition):
     with pytest.raises(TwinnetError):
         Model(ROOTS).probability(condition)
@@ -251,16 +225,7 @@ GRAMMATICAL = st.recursive(
         str.format,
         st.sampled_from(
             [f"({{}} {sign} {{}})" for sign in ("&", "|", "==", "<", "+", "-", "*", "/", "^")]
-            + [
-                "!{}",
-                "-{}",
-                "flip({})",
-                "exp({})",
-                "log({})",
-                "max({}, {})",
-                "ifelse({}, {}, {})",
-                "a[{} = {}]",
-            ]
+            + ["!{}", "-{}", "flip({})", "exp({})", "log({})", "max({}, {})", "ifelse({}, {}, {})", "a[{} = {}]"]
         ),
         inner,
         inner,

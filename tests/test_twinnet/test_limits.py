@@ -59,13 +59,9 @@ def refusals(tmp_path_factory):
         with open(folder / name, "wb") as file:
             file.truncate(60_000_000)
     (folder / "large.bif.gz").write_bytes(gzip.compress(b" " * 10_000_000) * 100)
-    done = subprocess.run(
-        [sys.executable, "-c", CAPPED, *WAYS_OUT], capture_output=True, text=True, cwd=folder
-    )
+    done = subprocess.run([sys.executable, "-c", CAPPED, *WAYS_OUT], capture_output=True, text=True, cwd=folder)
     said = dict(zip(WAYS_OUT, done.stdout.splitlines(), strict=False))
-    return {
-        job: said.get(job, f"exit {done.returncode}: {done.stderr.splitlines()[-1:]}") for job in WAYS_OUT
-    }
+    return {job: said.get(job, f"exit {done.returncode}: {done.stderr.splitlines()[-1:]}") for job in WAYS_OUT}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are set through Linux's resource limits")
@@ -77,9 +73,7 @@ def test_a_refusal_fits_under_the_caps_and_names_the_way_out(refusals, job):
 
 @pytest.mark.parametrize("engine", ["compiled", "enumerate"])
 def test_max_memory_moves_the_limit(engine):
-    model = twinnet.Model(
-        {f"x{i}": 0.5 for i in range(15)} | {"e": " + ".join(f"x{i}" for i in range(15)) + " > 7"}
-    )
+    model = twinnet.Model({f"x{i}": 0.5 for i in range(15)} | {"e": " + ".join(f"x{i}" for i in range(15)) + " > 7"})
     with pytest.raises(twinnet.LimitError, match="max_memory"):
         twinnet.Twin(model, engine=engine, max_memory=1000).probability("e")
     assert twinnet.Twin(model, engine=engine, max_memory=10**8).probability("e") == pytest.approx(0.5)

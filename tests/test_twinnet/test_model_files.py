@@ -42,17 +42,13 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, mark, end):
     ],
 )
 def test_a_slip_is_explained_with_the_file_s_name(tmp_path, line, message):
-    (tmp_path / "slip.toml").write_text(
-        f"[variables]\nw = {{ sun = 0.5, rain = 0.5 }}\n{line}\n", encoding="utf-8"
-    )
+    (tmp_path / "slip.toml").write_text(f"[variables]\nw = {{ sun = 0.5, rain = 0.5 }}\n{line}\n", encoding="utf-8")
     with pytest.raises(twinnet.TwinnetError, match=message) as error:
         twinnet.load(tmp_path / "slip.toml")
     assert "slip.toml" in str(error.value)
 
 
-@pytest.mark.parametrize(
-    "content", [b"", b"\xff\x00\x81", b"variables = 3", b"[variables]", b"[[variables]]\na = 1"]
-)
+@pytest.mark.parametrize("content", [b"", b"\xff\x00\x81", b"variables = 3", b"[variables]", b"[[variables]]\na = 1"])
 @pytest.mark.parametrize("suffix", [".toml", ".bif", ".bif.gz"])
 def test_a_file_that_holds_no_model_is_refused(tmp_path, content, suffix):
     (tmp_path / f"odd{suffix}").write_bytes(content)
@@ -82,6 +78,4 @@ def test_a_ready_model_describes_itself_and_uses_all_its_parameters(name):
     outcome = list(model.variables)[-1]
     assert model.description == twinnet.ready_models()[name] != ""
     assert model.used_parameters == set(model.parameters)
-    assert model.probability(outcome) == pytest.approx(
-        Oracle(model.variables, model.parameters).probability(outcome)
-    )
+    assert model.probability(outcome) == pytest.approx(Oracle(model.variables, model.parameters).probability(outcome))

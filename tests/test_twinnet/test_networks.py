@@ -22,10 +22,7 @@ import twinnet
 
 MECHANISMS = ["independent", "monotone"]
 NETWORKS = ["asia", "sachs", "child", "alarm", "insurance", "hepar2", "win95pts"]
-ROWS = {
-    2: [(0.75, 0.25), (0.1, 0.9), (1, 0)],
-    3: [(0.2, 0.3, 0.5), (0.1, 0.6, 0.3), (0.5, 0, 0.5)],
-}
+ROWS = {2: [(0.75, 0.25), (0.1, 0.9), (1, 0)], 3: [(0.2, 0.3, 0.5), (0.1, 0.6, 0.3), (0.5, 0, 0.5)]}
 BIF = """network clinic {
 }
 variable dose {
@@ -61,9 +58,7 @@ def as_tables(network):
             network.states[cpd.variable],
             cpd.variables[1:],
             {
-                tuple(
-                    cpd.state_names[parent][i] for parent, i in zip(cpd.variables[1:], at, strict=True)
-                ): row
+                tuple(cpd.state_names[parent][i] for parent, i in zip(cpd.variables[1:], at, strict=True)): row
                 for at, row in zip(np.ndindex(*cpd.cardinality[1:]), cpd.get_values().T, strict=True)
             },
         )
@@ -84,13 +79,8 @@ def simulate(network, mechanism, size, do):
         shared, fresh, same = rng.random(size), rng.random(size), np.ones(size, dtype=bool)
         for parent in cpd.variables[1:]:
             same &= actual[parent] == copy[parent]
-        for world, draw in (
-            (actual, shared),
-            (copy, np.where(same | (mechanism == "monotone"), shared, fresh)),
-        ):
-            ends = np.moveaxis(cpd.values.cumsum(axis=0)[:-1], 0, -1)[
-                tuple(world[p] for p in cpd.variables[1:])
-            ]
+        for world, draw in ((actual, shared), (copy, np.where(same | (mechanism == "monotone"), shared, fresh))):
+            ends = np.moveaxis(cpd.values.cumsum(axis=0)[:-1], 0, -1)[tuple(world[p] for p in cpd.variables[1:])]
             world[node] = (ends <= draw[:, None]).sum(axis=-1)
         if node in do:
             copy[node] = np.full(size, do[node])
@@ -99,16 +89,8 @@ def simulate(network, mechanism, size, do):
 
 @st.composite
 def small_networks(draw, choices=(0, 1, 2)):
-    states = {
-        "a": ["on", "off"],
-        "b": draw(st.sampled_from([["y", "n"], ["mid", "low", "high"]])),
-        "c": ["y", "n"],
-    }
-    parents = {
-        "a": [],
-        "b": ["a"],
-        "c": draw(st.sampled_from([["b"], ["b", "a"][: 4 - len(states["b"])], ["a"]])),
-    }
+    states = {"a": ["on", "off"], "b": draw(st.sampled_from([["y", "n"], ["mid", "low", "high"]])), "c": ["y", "n"]}
+    parents = {"a": [], "b": ["a"], "c": draw(st.sampled_from([["b"], ["b", "a"][: 4 - len(states["b"])], ["a"]]))}
     tables = {}
     for name in states:
         keys = [()]
@@ -123,13 +105,8 @@ def small_networks(draw, choices=(0, 1, 2)):
 @seeded(50)
 @given(tables=small_networks(), data=st.data())
 def test_counterfactuals_equal_the_oracle_s(mechanism, tables, data):
-    truth, model = (
-        oracle.network(tables, mechanism),
-        twinnet.from_pgmpy(as_pgmpy(tables), mechanism=mechanism),
-    )
-    theory, s = data.draw(
-        st.sampled_from([("pearl", None), ("xsm", 0.6), ("backtracking", 0.6), ("backtracking", 1)])
-    )
+    truth, model = (oracle.network(tables, mechanism), twinnet.from_pgmpy(as_pgmpy(tables), mechanism=mechanism))
+    theory, s = data.draw(st.sampled_from([("pearl", None), ("xsm", 0.6), ("backtracking", 0.6), ("backtracking", 1)]))
     question = {
         "event": data.draw(facts(truth, ["c", *data.draw(names("ab", least=0, most=1))])),
         "given": data.draw(facts(truth, data.draw(names(tables)))),
@@ -145,9 +122,7 @@ def test_counterfactuals_equal_the_oracle_s(mechanism, tables, data):
 def test_three_worlds_at_once_equal_the_oracle_s(mechanism, tables):
     model = twinnet.from_pgmpy(as_pgmpy(tables), mechanism=mechanism)
     event = f"c[a='on'] = 'y' & c[a='off'] = 'n' | c[b='{tables['b'][0][0]}'] != c"
-    assert model.probability(event) == pytest.approx(
-        oracle.network(tables, mechanism).probability(event), abs=1e-9
-    )
+    assert model.probability(event) == pytest.approx(oracle.network(tables, mechanism).probability(event), abs=1e-9)
 
 
 @pytest.mark.filterwarnings("ignore::cesm.UndefinedScore")
@@ -155,10 +130,7 @@ def test_three_worlds_at_once_equal_the_oracle_s(mechanism, tables):
 @seeded(10)
 @given(tables=small_networks(choices=(0, 1)), data=st.data())
 def test_scores_of_causes_equal_the_oracle_s(mechanism, tables, data):
-    truth, model = (
-        oracle.network(tables, mechanism),
-        twinnet.from_pgmpy(as_pgmpy(tables), mechanism=mechanism),
-    )
+    truth, model = (oracle.network(tables, mechanism), twinnet.from_pgmpy(as_pgmpy(tables), mechanism=mechanism))
     evidence, causes = data.draw(facts(truth, "abc")), ["a", "b", "a & b"]
     judge = Judge(truth, "c", evidence)
     expected = [[judge.score(name, cause) for name in DEFAULT_S] for cause in causes]
@@ -207,9 +179,7 @@ def test_a_network_is_saved_with_its_mechanism(clinic, mechanism, pns):
 def test_the_other_exact_engines_take_networks(clinic, mechanism, engine):
     model, question = twinnet.load(clinic, mechanism=mechanism), {"given": "!well", "suppose": "dose = '<5'"}
     expected = twinnet.Twin(model, "xsm").probability("well", **question)
-    assert twinnet.Twin(model, "xsm", engine=engine).probability("well", **question) == pytest.approx(
-        expected
-    )
+    assert twinnet.Twin(model, "xsm", engine=engine).probability("well", **question) == pytest.approx(expected)
     assert twinnet.Twin(model, "xsm").to_pgmpy().check_model()
 
 

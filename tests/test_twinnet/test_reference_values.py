@@ -17,9 +17,7 @@ MESSAGES = {
 
 
 def twin_of(case, engine):
-    return twinnet.Twin(
-        twinnet.Model(case["variables"]), theory=case["theory"], s=case.get("s"), engine=engine
-    )
+    return twinnet.Twin(twinnet.Model(case["variables"]), theory=case["theory"], s=case.get("s"), engine=engine)
 
 
 def check(case, engine):

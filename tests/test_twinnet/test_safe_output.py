@@ -47,46 +47,21 @@ def test_folders_are_made_and_a_place_that_cannot_be_written_is_named(tmp_path):
 
 def test_labels_stay_text_and_numbers_stay_numbers(tmp_path):
     labels = ["=1+1", "+A", "-A", "@A", " =A", "-1", "a-b", 'say "a,b"', "a\rb"]
-    twinnet.save_csv(
-        [{"=label": label, "value": -0.1 - 0.2} for label in labels], path := tmp_path / "out.csv"
-    )
+    twinnet.save_csv([{"=label": label, "value": -0.1 - 0.2} for label in labels], path := tmp_path / "out.csv")
     header, *rows = csv.reader(io.StringIO(path.read_text()))
     assert header == ["'=label", "value"]
-    assert [row[0] for row in rows] == [
-        "'=1+1",
-        "'+A",
-        "'-A",
-        "'@A",
-        "' =A",
-        "-1",
-        "a-b",
-        'say "a,b"',
-        "a\nb",
-    ]
+    assert [row[0] for row in rows] == ["'=1+1", "'+A", "'-A", "'@A", "' =A", "-1", "a-b", 'say "a,b"', "a\nb"]
     assert {float(row[1]) for row in rows} == {-0.1 - 0.2}
     assert twinnet.read_table(path)["=label"].levels()[0][:4] == tuple(labels[:4])
 
 
 def test_a_frame_keeps_a_named_index_and_spreads_its_parameters():
     frame = pd.DataFrame(
-        {
-            "k": np.array([1, 2]),
-            "ok": [True, False],
-            "r": [np.nan, 0.5],
-            "parameters": [{"s": 0.5}, {"k": 3.0}],
-        },
+        {"k": np.array([1, 2]), "ok": [True, False], "r": [np.nan, 0.5], "parameters": [{"s": 0.5}, {"k": 3.0}]},
         index=pd.Index(["one", "two"], name="hypothesis"),
     )
-    assert (
-        twinnet.csv_text(frame)
-        == "hypothesis,k,ok,r,s,parameters.k\none,1,TRUE,,0.5,\ntwo,2,FALSE,0.5,,3.0\n"
-    )
-    assert twinnet.as_rows(frame.reset_index(drop=True))[0] == {
-        "k": 1,
-        "ok": True,
-        "r": None,
-        "parameters": {"s": 0.5},
-    }
+    assert twinnet.csv_text(frame) == "hypothesis,k,ok,r,s,parameters.k\none,1,TRUE,,0.5,\ntwo,2,FALSE,0.5,,3.0\n"
+    assert twinnet.as_rows(frame.reset_index(drop=True))[0] == {"k": 1, "ok": True, "r": None, "parameters": {"s": 0.5}}
 
 
 def test_a_small_number_is_never_shown_as_zero():

@@ -140,9 +140,7 @@ def test_the_exported_twin_gives_our_answers_in_pgmpy(theory):
     assert found.get_value(**{"A*": 1}) == pytest.approx(expected, abs=1e-9)
 
 
-@pytest.mark.parametrize(
-    "settings", [{}, {"tau": 0.3}, {"keep": 0.5}, {"tau": 0, "keep": 0.5}, {"tau": 1, "keep": 2}]
-)
+@pytest.mark.parametrize("settings", [{}, {"tau": 0.3}, {"keep": 0.5}, {"tau": 0, "keep": 0.5}, {"tau": 1, "keep": 2}])
 def test_a_sequence_needs_a_temperature_and_a_chance_of_commitment(settings):
     with pytest.raises(TwinnetError, match=r"tau|keep"):
         Twin(SQUAD).compile_sequence(["A", "C"], **ALL_ON)(**settings)
@@ -158,9 +156,7 @@ def test_a_cold_softmax_keeps_the_unlikely_answer_s_digits():
 @pytest.mark.parametrize("base", [0, 1e-12])
 def test_a_kept_answer_is_dropped_only_if_it_is_impossible(base):
     variables = {"a": 0.5, "b": "a | flip(base)", "c": "b"}
-    query = Twin(Model(variables, parameters={"base": 0.1}), "backtracking").compile_sequence(
-        ["b", "c"], suppose="!a"
-    )
+    query = Twin(Model(variables, parameters={"base": 0.1}), "backtracking").compile_sequence(["b", "c"], suppose="!a")
     slip = 1 / (1 + math.exp(1))
     assert query(tau=1, keep=1, base=base)[0b11] == pytest.approx(slip * (1 - slip if base else slip))
 

@@ -42,21 +42,15 @@ class Engine:
         if samples is seed is max_memory is None:
             return _DEFAULTS[name]
         if samples is not None and name != "sample":
-            raise TwinnetError(
-                f'the engine "{name}" is exact and draws no samples: choose the engine "sample"'
-            )
-        if samples is not None and not (
-            isinstance(samples, Real) and 1 <= float(samples) <= 1e10 and samples % 1 == 0
-        ):
+            raise TwinnetError(f'the engine "{name}" is exact and draws no samples: choose the engine "sample"')
+        if samples is not None and not (isinstance(samples, Real) and 1 <= float(samples) <= 1e10 and samples % 1 == 0):
             raise TwinnetError(f"samples must be a whole number from 1 to 10^10, not {samples!r}")
         if seed is not None and not (isinstance(seed, Real) and float(seed) >= 0 and seed % 1 == 0):
             raise TwinnetError(f"seed must be a whole number, 0 or more, not {seed!r}")
         if max_memory is not None and not (isinstance(max_memory, Real) and float(max_memory) > 0):
             raise TwinnetError(f"max_memory must be a positive number of bytes, not {max_memory!r}")
         usual = _DEFAULTS[name]
-        return Engine(
-            name, int(samples or usual.samples), int(seed or usual.seed), max_memory or usual.max_memory
-        )
+        return Engine(name, int(samples or usual.samples), int(seed or usual.seed), max_memory or usual.max_memory)
 
     def weights(self, circuit: Circuit, factors: Factors, outcomes: int, throws: int) -> Quantity:
         """Return the weight of each outcome, and then the same under each throw, up to one common factor."""
@@ -64,17 +58,11 @@ class Engine:
             code, numbers = eliminate(circuit, factors, outcomes, throws, self.max_memory)
             circuit.extend(code)
             return Quantity(circuit, numbers)
-        return self._supplied(
-            circuit, factors, partial(self._under_throws, outcomes, throws), (1 + throws) * outcomes
-        )
+        return self._supplied(circuit, factors, partial(self._under_throws, outcomes, throws), (1 + throws) * outcomes)
 
     def standard_error(self, circuit: Circuit, factors: Factors) -> Quantity:
         """Return the standard error of a yes-or-no outcome's probability, which is 0 for an exact engine."""
-        return (
-            self._supplied(circuit, factors, self._error, 1)
-            if self.name == "sample"
-            else circuit.quantity(0.0)
-        )
+        return self._supplied(circuit, factors, self._error, 1) if self.name == "sample" else circuit.quantity(0.0)
 
     def _supplied(
         self, circuit: Circuit, factors: Factors, compute: Callable[[Factors, Wide], Wide], count: int
@@ -114,9 +102,7 @@ class Engine:
             changed = [target if factor is switch else factor for factor in listed]
             found = self._weigh(changed, thrown, factors.settled_outcome, switch.size * outcomes)
             rows = np.maximum(1 - FIRST_THROW - factors.weights[switch.rows], 0)
-            table[(rows[:, None] * outcomes + np.arange(outcomes)).ravel()] = found.over(
-                found[:outcomes].total()
-            )
+            table[(rows[:, None] * outcomes + np.arange(outcomes)).ravel()] = found.over(found[:outcomes].total())
         return table
 
     def _weigh(self, factors: list[Factor], weights: Wide, settled: int, outcomes: int) -> Wide:

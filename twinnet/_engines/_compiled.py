@@ -13,9 +13,7 @@ from twinnet._kernels._order import FORWARD, LEAST_FILL, LIGHTEST, SPARSEST, ord
 from twinnet._limits import too_large
 
 _RULES = SPARSEST, LEAST_FILL, LIGHTEST
-_PRODUCTS_PER_ORDERING = (
-    400  # for each factor, the size of plan at which another order tends to repay its time
-)
+_PRODUCTS_PER_ORDERING = 400  # for each factor, the size of plan at which another order tends to repay its time
 _REPEATS = 4  # how much more a saved product is worth in a plan that will run many times
 _MOST_ORDERS = 400
 _MOST_ORDERED = 150_000  # factors, over all the orders tried, so that a refusal is quick
@@ -31,9 +29,7 @@ class _Order:
     into: Rows
 
 
-def eliminate(
-    circuit: Circuit, factors: Factors, outcomes: int, throws: int, max_memory: float
-) -> tuple[Code, Ints]:
+def eliminate(circuit: Circuit, factors: Factors, outcomes: int, throws: int, max_memory: float) -> tuple[Code, Ints]:
     """Return instructions to follow the circuit's own, and the numbers that will hold the weight of each outcome,
     and then the same under each throw of a switch."""
 

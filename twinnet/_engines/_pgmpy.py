@@ -63,10 +63,7 @@ def _absorb(tables: dict[Hashable, _Dense], named: Collection[Hashable]) -> None
         parents = [parent for parent in dict.fromkeys(theirs.parents + own.parents) if parent != variable]
         if math.prod(tables[u].table.shape[-1] for u in (*parents, child)) <= _MOST_MERGED:
             axis = {u: place for place, u in enumerate((*parents, child, variable))}
-            left, right = (
-                [axis[u] for u in (*theirs.parents, child)],
-                [axis[u] for u in (*own.parents, variable)],
-            )
+            left, right = ([axis[u] for u in (*theirs.parents, child)], [axis[u] for u in (*own.parents, variable)])
             operands: list[Any] = [theirs.table, left, own.table, right, list(range(len(axis) - 1))]
             tables[child] = _Dense(parents, np.einsum(*operands))
             for parent in tables.pop(variable).parents:
@@ -85,9 +82,7 @@ def _network(
         labels = {names[u]: states[u] for u in (variable, *dense.parents)}
         network.add_edges_from([(parent, names[variable]) for parent in parents])
         values = dense.table.reshape(-1, size).T
-        network.add_cpds(
-            pgmpy.factors.discrete.TabularCPD(names[variable], size, values, parents, shape, labels)
-        )
+        network.add_cpds(pgmpy.factors.discrete.TabularCPD(names[variable], size, values, parents, shape, labels))
     return network
 
 
@@ -110,10 +105,7 @@ def as_network(
         values = factor.values.tolist()
         listed = {value: place for place, value in enumerate(labels or sorted(values))}
         order = sorted(range(factor.size), key=lambda state: listed[values[state]])
-        names[factor.variable], states[factor.variable] = (
-            name,
-            [labels.get(values[k], values[k]) for k in order],
-        )
+        names[factor.variable], states[factor.variable] = (name, [labels.get(values[k], values[k]) for k in order])
         tables[factor.variable].table = tables[factor.variable].table[..., order]
         for child in tables.values() if order != sorted(order) else ():
             if factor.variable in child.parents:
@@ -127,9 +119,7 @@ def as_network(
     return _network(tables, names, states)
 
 
-def weigh_in_pgmpy(
-    factors: list[Factor], weights: Floats, settled: int, outcomes: int, max_memory: float
-) -> Floats:
+def weigh_in_pgmpy(factors: list[Factor], weights: Floats, settled: int, outcomes: int, max_memory: float) -> Floats:
     """Return each outcome's weight by pgmpy's variable elimination, or zeros where it would underflow.
 
     What the evidence took from a table becomes a child that is observed. All such children hold for certain when a
@@ -193,15 +183,11 @@ def network_tables(network: Any) -> dict[str, dict[str, Any]]:
         cpd = cpds[variable]
         parents, values = cpd.variables[1:], np.asarray(cpd.values)
         if set(parents) != set(network.predecessors(variable)):
-            raise TwinnetError(
-                f"the table of {variable} does not have the parents that the network's edges give it"
-            )
+            raise TwinnetError(f"the table of {variable} does not have the parents that the network's edges give it")
         for axis, parent in enumerate(parents, 1):
             own, here = cpds[parent].state_names[parent], cpd.state_names[parent]
             if set(own) != set(here):
-                raise TwinnetError(
-                    f"the table of {variable} gives {parent} the states {here}, but its own are {own}"
-                )
+                raise TwinnetError(f"the table of {variable} gives {parent} the states {here}, but its own are {own}")
             values = values.take([here.index(state) for state in own], axis)
         rows = values.reshape(len(values), -1).T
         definitions[str(variable)] = {

@@ -33,9 +33,7 @@ def _starts(factor: Factor) -> Ints:
     return np.searchsorted(factor.cases, np.arange(math.prod(factor.shape) + 1))
 
 
-def weigh_every_world(
-    factors: list[Factor], weights: Wide, settled: int, outcomes: int, max_memory: float
-) -> Wide:
+def weigh_every_world(factors: list[Factor], weights: Wide, settled: int, outcomes: int, max_memory: float) -> Wide:
     """Return each outcome's weight, from the joint table. Worlds that differ in nothing still needed are merged."""
     last, sizes = _last_uses(factors), [factor.size for factor in factors]
 
@@ -92,9 +90,7 @@ def _samples(
         starts, chance = _starts(factor), chances[factor.rows]
         mass = np.bincount(factor.cases, chance, len(starts) - 1)
         share = np.cumsum(chance / np.where(mass, mass, 1)[factor.cases])
-        cuts = (
-            factor.cases + share - np.append(0, share)[starts[factor.cases]]
-        )  # case + the chance so far within it
+        cuts = factor.cases + share - np.append(0, share)[starts[factor.cases]]  # case + the chance so far within it
         with np.errstate(divide="ignore"):
             logs = np.log(mass) if np.ptp(mass) > 1e-12 * mass.max() or not mass.any() else None
         prepared.append((np.minimum(starts[:-1], len(chance) - 1), starts[1:] - 1, cuts, logs))
@@ -118,9 +114,7 @@ def _samples(
         yield outcome, log_weight
 
 
-def _moments(
-    factors: list[Factor], weights: Wide, settled: int, outcomes: int, samples: int, seed: int
-) -> Floats:
+def _moments(factors: list[Factor], weights: Wide, settled: int, outcomes: int, samples: int, seed: int) -> Floats:
     """Return the sums of the samples' weights, and of their squares, for each outcome."""
     sums, top = np.zeros((2, outcomes)), -1e300
     for outcome, log_weight in _samples(factors, weights, settled, samples, seed):
@@ -135,9 +129,7 @@ def _moments(
     return sums
 
 
-def weigh_samples(
-    factors: list[Factor], weights: Wide, settled: int, outcomes: int, samples: int, seed: int
-) -> Wide:
+def weigh_samples(factors: list[Factor], weights: Wide, settled: int, outcomes: int, samples: int, seed: int) -> Wide:
     """Return each outcome's weight, by likelihood weighting."""
     return Wide.of(_moments(factors, weights, settled, outcomes, samples, seed)[0])
 

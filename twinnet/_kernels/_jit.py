@@ -28,9 +28,7 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: F) -> F:
     """Return `function` compiled for calls from Python, and cached on disk between runs."""
-    function.__qualname__ += (
-        f"_{_SOURCES:08x}"  # names the cache, which would miss a change to a part in another file
-    )
+    function.__qualname__ += f"_{_SOURCES:08x}"  # names the cache, which would miss a change to a part in another file
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
         compiled.enable_caching()

@@ -65,9 +65,7 @@ def _lay_out(factors: Ints, graph: Rows, scopes: Rows, into: Rows, spans: Ints) 
 
 
 @part
-def _load(
-    factors: Ints, rows: Rows, bits: Ints, state_keys: Ints, spans: Ints, keys: Ints, numbers: Code
-) -> None:
+def _load(factors: Ints, rows: Rows, bits: Ints, state_keys: Ints, spans: Ints, keys: Ints, numbers: Code) -> None:
     """Write the factors' rows as the first entries."""
     for f in range(len(factors) - 1):
         start, end = factors[f, FIRST_ROW], factors[f + 1, FIRST_ROW]
@@ -220,9 +218,7 @@ def join(
             b0, b1 = spans[f, _START], spans[f, _END]
             start, end = (
                 top,
-                _multiply(
-                    start, end, b0, b1, shared, later[k + 1], top, keys, numbers, hashes, code, linear, ends
-                ),
+                _multiply(start, end, b0, b1, shared, later[k + 1], top, keys, numbers, hashes, code, linear, ends),
             )
             top = end
             if top < 0:

@@ -4,15 +4,7 @@ import numpy as np
 
 from twinnet._kernels._arithmetic import ONE
 from twinnet._kernels._jit import Flags, Ints, Rows, inlined, kernel, part, signed, unsigned
-from twinnet._kernels._tabulate import (
-    FIRST_ROW,
-    FIRST_STATE,
-    NODE,
-    OWN,
-    RULED_OUT,
-    UNKNOWN,
-    WEIGHT,
-)
+from twinnet._kernels._tabulate import FIRST_ROW, FIRST_STATE, NODE, OWN, RULED_OUT, UNKNOWN, WEIGHT
 
 SIZE, TARGET = 7, 8
 _MOST_SWEEPS = 8  # propagation only saves work, so it may stop early
@@ -142,11 +134,7 @@ def narrow(
         if lone and end == factors[kept, FIRST_ROW] + 1 and rows[end - 1, WEIGHT] == ONE:
             end -= 1
             continue
-        factors[kept, NODE], factors[kept, SIZE], factors[kept, TARGET] = (
-            tables[v, NODE],
-            size[v],
-            needed[v] >> 1,
-        )
+        factors[kept, NODE], factors[kept, SIZE], factors[kept, TARGET] = (tables[v, NODE], size[v], needed[v] >> 1)
         kept += 1
         factors[kept, FIRST_ROW], factors[kept, FIRST_STATE] = end, last
     return factors[: kept + 1], rows[:end], states[:last], settled_outcome

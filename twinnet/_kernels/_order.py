@@ -8,18 +8,7 @@ import math
 
 import numpy as np
 
-from twinnet._kernels._jit import (
-    Floats,
-    Ints,
-    Rows,
-    bits_for,
-    inlined,
-    kernel,
-    mixed,
-    part,
-    signed,
-    unsigned,
-)
+from twinnet._kernels._jit import Floats, Ints, Rows, bits_for, inlined, kernel, mixed, part, signed, unsigned
 from twinnet._kernels._narrow import SIZE, TARGET
 from twinnet._kernels._tabulate import FIRST_ROW
 
@@ -69,15 +58,7 @@ def _sizes(
 
 @inlined
 def _score(
-    v: int,
-    rule: int,
-    graph: Rows,
-    lists: Rows,
-    scopes: Rows,
-    clock: Ints,
-    work: Rows,
-    size: Floats,
-    density: Floats,
+    v: int, rule: int, graph: Rows, lists: Rows, scopes: Rows, clock: Ints, work: Rows, size: Floats, density: Floats
 ) -> float:
     """Return how late variable v should go."""
     if rule == FORWARD:

@@ -28,9 +28,7 @@ PASSED = -1
 
 
 @inlined
-def _execute(
-    steps: Code, constants: Floats, inputs: Floats, results: Floats, v: Floats, lanes: int, rows: int
-) -> int:
+def _execute(steps: Code, constants: Floats, inputs: Floats, results: Floats, v: Floats, lanes: int, rows: int) -> int:
     """Return PASSED, or (check · LANES + lane) for the first check that fails, with its operand in results[0].
 
     A step is (operation, destination, a, x, y). Register r holds its mantissas at v[2·lanes·r:] and then its
@@ -83,9 +81,7 @@ def run_one(steps: Code, registers: int, constants: Floats, inputs: Floats, resu
 
 
 @kernel
-def run_lanes(
-    steps: Code, v: Floats, constants: Floats, inputs: Floats, results: Floats, rows: int
-) -> tuple[int, int]:
+def run_lanes(steps: Code, v: Floats, constants: Floats, inputs: Floats, results: Floats, rows: int) -> tuple[int, int]:
     """Fill `results` from some rows of inputs, LANES at a time. `v` has 2·LANES floats per register, all 0 at first.
 
     Return what `_execute` last did, and the first of the rows that it had.

@@ -9,18 +9,7 @@ import numpy as np
 
 from twinnet._kernels._arithmetic import ZERO
 from twinnet._kernels._gates import DRAW, FIXED, KEEP, REDRAW, SAME, branches, outcome
-from twinnet._kernels._jit import (
-    Ints,
-    Rows,
-    bits_for,
-    inlined,
-    kernel,
-    mask_for,
-    mixed,
-    scattered,
-    signed,
-    unsigned,
-)
+from twinnet._kernels._jit import Ints, Rows, bits_for, inlined, kernel, mask_for, mixed, scattered, signed, unsigned
 
 OWN, FIRST_ROW, FIRST_STATE, NODE = 3, 4, 5, 6
 WEIGHT = 4
@@ -53,13 +42,7 @@ def reach(nodes: Ints, roots: Ints, evidence: Ints) -> tuple[Ints, Ints, float]:
             if visits[node] == 1:
                 visits[node], order[done], done = 2, node, done + 1
                 size = states[nodes[node, 1]] * states[nodes[node, 2]] * states[nodes[node, 3]]
-                size = (
-                    size * count
-                    if kind == DRAW
-                    else 2 * size
-                    if kind == KEEP
-                    else size + count * (kind == REDRAW)
-                )
+                size = size * count if kind == DRAW else 2 * size if kind == KEEP else size + count * (kind == REDRAW)
                 states[node] = 1 if observed[node] != UNKNOWN else size if kind == SAME else min(size, count)
                 bound += size
     return order[:done], observed, bound
@@ -67,15 +50,7 @@ def reach(nodes: Ints, roots: Ints, evidence: Ints) -> tuple[Ints, Ints, float]:
 
 @inlined
 def _fill(
-    gate: Ints,
-    v: int,
-    observed: int,
-    pool: Ints,
-    weights: Ints,
-    tables: Ints,
-    rows: Rows,
-    values: Ints,
-    seen: Rows,
+    gate: Ints, v: int, observed: int, pool: Ints, weights: Ints, tables: Ints, rows: Rows, values: Ints, seen: Rows
 ) -> int:
     """Write the table of variable v. Return v, an input that v always equals, or −1 if there is no room."""
     kind, p, count = gate[0], gate[4], gate[5]
@@ -95,9 +70,7 @@ def _fill(
     copies = 7 if kind != FIXED and kind < DRAW else 0
     for i in range(a0, a1):
         for j in range(i if b == a else b0, i + 1 if b == a else b1):
-            for k in range(
-                i if c == a else j if c == b else c0, i + 1 if c == a else j + 1 if c == b else c1
-            ):
+            for k in range(i if c == a else j if c == b else c0, i + 1 if c == a else j + 1 if c == b else c1):
                 x, y, z = values[unsigned(i)], values[unsigned(j)], values[unsigned(k)]
                 for branch in range(branches(kind, count, x)):
                     value, weight = outcome(kind, p, count, pool, weights, x, y, z, branch)
@@ -113,13 +86,7 @@ def _fill(
                         own = seen[at]
                     copies &= ((value == x) + 2 * (value == y) + 4 * (value == z)) * (own != RULED_OUT)
                     new, row = unsigned(row), row + 1
-                    rows[new, 0], rows[new, 1], rows[new, 2], rows[new, OWN], rows[new, WEIGHT] = (
-                        i,
-                        j,
-                        k,
-                        own,
-                        weight,
-                    )
+                    rows[new, 0], rows[new, 1], rows[new, 2], rows[new, OWN], rows[new, WEIGHT] = (i, j, k, own, weight)
     tables[v + 1, FIRST_ROW], tables[v + 1, FIRST_STATE] = row, state
     return int(a if copies & 1 else b if copies & 2 else c if copies & 4 else v)
 

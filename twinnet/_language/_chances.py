@@ -140,10 +140,7 @@ class Prior:
             weights.numbers[places], weights.numbers[places + 1] = false.numbers, true.numbers
         for place, chances, where, name in self.tables:
             table = circuit.concatenate(
-                [
-                    trace_chances(circuit, [one], scope)[0] if isinstance(one, Formula) else one
-                    for one in chances
-                ]
+                [trace_chances(circuit, [one], scope)[0] if isinstance(one, Formula) else one for one in chances]
             )
             total = table.sum()
             ((total - 1) / (2 * TOLERANCE) + 0.5).complement(partial(_not_one, where, name))

@@ -20,9 +20,7 @@ def condition_text(condition: Condition | None, role: str = "condition") -> str:
         return (condition or "").strip()
     if not hasattr(condition, "items"):
         raise TwinnetError(f'{role}: expected text such as "A & !B", or a mapping, not {condition!r:.60}')
-    return ", ".join(
-        f"{quote(str(name).strip('`'))} = {_literal(state)}" for name, state in condition.items()
-    )
+    return ", ".join(f"{quote(str(name).strip('`'))} = {_literal(state)}" for name, state in condition.items())
 
 
 def one_or_many(given: Any) -> list[Any]:

@@ -16,13 +16,7 @@ from twinnet._language._chances import Formula, Prior, literal_chance, read_chan
 from twinnet._language._formula import names_in
 from twinnet._language._lower import Lowering
 from twinnet._language._parse import Source, Tree, quote
-from twinnet._language._tables import (
-    RowDraw,
-    draw_from_rows,
-    is_network_table,
-    labelled,
-    read_labels,
-)
+from twinnet._language._tables import RowDraw, draw_from_rows, is_network_table, labelled, read_labels
 from twinnet._language._values import Gates, Number, State, Text, Value, moved, node_of
 from twinnet._limits import MAX_MEMORY
 
@@ -35,12 +29,7 @@ class Equations:
     def __init__(
         self, definitions: Mapping[str, Any], parameters: Mapping[str, float], prefix: str, monotone: bool
     ) -> None:
-        self.definitions, self.parameters, self.prefix, self.monotone = (
-            definitions,
-            parameters,
-            prefix,
-            monotone,
-        )
+        self.definitions, self.parameters, self.prefix, self.monotone = (definitions, parameters, prefix, monotone)
         self.values: dict[str, Value] = {}  # parents first
         self.parents: dict[str, list[str]] = {}
         self.prior = Prior()
@@ -53,9 +42,7 @@ class Equations:
         self._gates = gates = Gates()
         self._lowering = Lowering(gates, self, Source("", ""))
         for name, definition in definitions.items():
-            if (
-                type(definition) is float and 0 <= definition <= 1 and name not in self.values
-            ):  # the commonest
+            if type(definition) is float and 0 <= definition <= 1 and name not in self.values:  # the commonest
                 self.parents[name] = []
                 self.values[name] = self.nodes_of[name] = self.prior.flip(gates, definition)
             elif name not in self.values:
@@ -78,9 +65,7 @@ class Equations:
         value = self.values[name]
         if name in self._listed or isinstance(value, Number):
             return self._listed.get(name)
-        return (
-            {label: place for place, label in enumerate(value.labels)} if isinstance(value, Text) else _TRUTH
-        )
+        return {label: place for place, label in enumerate(value.labels)} if isinstance(value, Text) else _TRUTH
 
     def flip(self, tree: Tree, source: Source) -> int:
         if tree[0] == "call":
@@ -96,9 +81,7 @@ class Equations:
         if name not in self._computed:
             for other in (*self.ancestors(name), name):
                 if self.states(other) is None and other not in self._computed:
-                    self._computed[other] = _FreeParents(self).states_of(
-                        Source(self.definitions[other], other)
-                    )
+                    self._computed[other] = _FreeParents(self).states_of(Source(self.definitions[other], other))
         return self._computed[name]
 
     def ancestors(self, *names: str) -> list[str]:
@@ -115,16 +98,11 @@ class Equations:
     def draws_of(self) -> dict[str, range]:
         """For each variable, the places in `draws` of its own."""
         ends = np.searchsorted(self.draws, list(self.nodes_of.values()), "right").tolist()
-        return {
-            name: range(start, end) for name, start, end in zip(self.values, [0, *ends], ends, strict=False)
-        }
+        return {name: range(start, end) for name, start, end in zip(self.values, [0, *ends], ends, strict=False)}
 
     def _row_draws(self) -> list[RowDraw]:
         nodes = list(self._row_parents)
-        places, (_, rows, _, _, weights, counts) = (
-            np.searchsorted(self.draws, nodes),
-            self.nodes[nodes].T.tolist(),
-        )
+        places, (_, rows, _, _, weights, counts) = (np.searchsorted(self.draws, nodes), self.nodes[nodes].T.tolist())
         return list(map(RowDraw, nodes, rows, places.tolist(), weights, counts, self._row_parents.values()))
 
     def node_values(self, name: str) -> tuple[int, ...]:
@@ -156,8 +134,7 @@ class Equations:
         if any(isinstance(value, Text) and name in value.labels for value in self.values.values()):
             return source.error(token, f'unknown name "{name}"', f"A state goes in quotes: '{name}'.")
         hint = (
-            suggestion(name, [*self.definitions, *self.parameters])
-            or f"The variables are {listing(self.definitions)}."
+            suggestion(name, [*self.definitions, *self.parameters]) or f"The variables are {listing(self.definitions)}."
         )
         return source.error(token, f'unknown name "{name}"', hint)
 
@@ -172,14 +149,8 @@ class Equations:
             for parent in path[name]:
                 if parent in path:
                     cycle = list(path)[list(path).index(parent) :]
-                    problem = (
-                        f"{listing(cycle)} depend on each other"
-                        if cycle[1:]
-                        else f"{parent} depends on itself"
-                    )
-                    raise TwinnetError(
-                        f"{self.prefix}variable {parent}: {problem}. A model can have no cycle."
-                    )
+                    problem = f"{listing(cycle)} depend on each other" if cycle[1:] else f"{parent} depends on itself"
+                    raise TwinnetError(f"{self.prefix}variable {parent}: {problem}. A model can have no cycle.")
                 if parent not in self.values:
                     path[parent] = iter(self._read(parent))
                     break
@@ -199,9 +170,7 @@ class Equations:
         elif isinstance(definition, dict) and is_network_table(definition):
             for parent in (parents := definition["parents"]):
                 if parent not in self.definitions:
-                    raise self.unknown(
-                        ("name", 0, parent), Source(quote(parent), f"{self.prefix}variable {name}")
-                    )
+                    raise self.unknown(("name", 0, parent), Source(quote(parent), f"{self.prefix}variable {name}"))
         self.parents[name] = parents
         return parents
 
@@ -209,9 +178,7 @@ class Equations:
         definition, gates, first = self.definitions[name], self._gates, self._gates.count
         if isinstance(definition, str):
             tree, source = self._parsed.pop(name)
-            if (tree[0] == "name" and tree[2] in self.parameters) or (
-                tree[0] == "number" and _is_chance(tree[2])
-            ):
+            if (tree[0] == "name" and tree[2] in self.parameters) or (tree[0] == "number" and _is_chance(tree[2])):
                 return self.flip(("call", 0, "flip", [tree]) if tree[0] == "name" else tree, source)
             self._lowering.source = source
             value = self._lowering.whole(tree)
@@ -222,13 +189,8 @@ class Equations:
         if not isinstance(definition, dict):
             return self.prior.flip(gates, read_chance(definition, where))
         if is_network_table(definition):
-            labels, parents = (
-                definition["states"],
-                [(self.values[p], self.all_states(p)) for p in self.parents[name]],
-            )
-            places = [
-                (gates.rank(node_of(value), list(states.values())), len(states)) for value, states in parents
-            ]
+            labels, parents = (definition["states"], [(self.values[p], self.all_states(p)) for p in self.parents[name]])
+            places = [(gates.rank(node_of(value), list(states.values())), len(states)) for value, states in parents]
             node = draw_from_rows(gates, self.prior, definition["rows"], places, self.monotone, where, name)
             if parents and not self.monotone:
                 self._row_parents[node] = tuple(node_of(value) for value, _ in parents)
@@ -236,8 +198,7 @@ class Equations:
         else:
             labels = read_labels(list(definition), where)
             chances = [
-                self.checked(read_chance(chance, f"{where}, state {label}"))
-                for label, chance in definition.items()
+                self.checked(read_chance(chance, f"{where}, state {label}")) for label, chance in definition.items()
             ]
             node = gates.add(DRAW, p=self.prior.table(chances, where, name), count=len(labels))
         value, self._listed[name] = labelled(gates, node, labels)
@@ -286,6 +247,4 @@ class _FreeParents:
         graph = Graph(self._gates.take(), np.frombuffer(self._gates.pool, np.int64), np.full(self._most, ONE))
         values = sorted(propagated(graph, [node], [], MAX_MEMORY).values_of(node))
         exact = [Fraction(value * unit) for value in values]
-        return {
-            int(x) if x.denominator == 1 else float(x): value for x, value in zip(exact, values, strict=True)
-        }
+        return {int(x) if x.denominator == 1 else float(x): value for x, value in zip(exact, values, strict=True)}

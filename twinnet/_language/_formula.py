@@ -80,9 +80,7 @@ def _traced(circuit: Circuit, tree: Tree, scope: Mapping[str, Operand]) -> Quant
         return _OF_ONE[tree[2]](arguments[0]) if tree[2] in _OF_ONE else reduce(_OF_MANY[tree[2]], arguments)
     if kind == "+":  # one subtraction, so that 1 − 0.8 − 0.2 is 0 and not just below it
         terms = [(sign, _traced(circuit, term, scope)) for sign, term in tree[2]]
-        added, taken = (
-            sum([term for sign, term in terms if sign == side], circuit.quantity(0.0)) for side in (1, -1)
-        )
+        added, taken = (sum([term for sign, term in terms if sign == side], circuit.quantity(0.0)) for side in (1, -1))
         return added.difference(taken, ROUNDING)
     if kind != "*":
         return _OPERATORS[kind](_traced(circuit, tree[2], scope), _traced(circuit, tree[3], scope))

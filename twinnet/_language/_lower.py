@@ -8,17 +8,7 @@ from typing import Protocol
 from twinnet._errors import LimitError, TwinnetError, listing, suggestion
 from twinnet._kernels._gates import EQUAL, FALSE, GREATEST, LEAST, SELECT, TRUE
 from twinnet._language._parse import COMPARISONS, Source, Tree
-from twinnet._language._values import (
-    Exact,
-    Gates,
-    Number,
-    State,
-    Term,
-    Text,
-    Value,
-    as_number,
-    node_of,
-)
+from twinnet._language._values import Exact, Gates, Number, State, Term, Text, Value, as_number, node_of
 
 _ARGUMENTS = {"flip": 1, "xor": 2, "ifelse": 3, "min": 0, "max": 0}
 
@@ -101,9 +91,7 @@ class Lowering:
             if least >= 0 and greatest <= 1:
                 return self.gates.whole(value, 1)[0]
         what = tree[2] if tree[0] in ("name", "under") else "this"
-        states = (
-            value.labels if isinstance(value, Text) else self.names.states(what) if what != "this" else None
-        )
+        states = value.labels if isinstance(value, Text) else self.names.states(what) if what != "this" else None
         if states and what != "this":
             hint = f"Its states are {listing(states)}: compare it with one, as in {what} == {next(iter(states))!r}."
         else:
@@ -163,9 +151,7 @@ class Lowering:
         kind, gates = tree[0], self.gates
         if kind not in ("==", "!="):
             left, right = self._number(tree[2]), self._number(tree[3])
-            return gates.at_least_zero(
-                left.minus(right) if ">" in kind else right.minus(left), "=" not in kind
-            )
+            return gates.at_least_zero(left.minus(right) if ">" in kind else right.minus(left), "=" not in kind)
         if state := self.state(tree):
             equal = gates.add(EQUAL, node_of(self.value(state[0])), gates.fixed(state[1]))
         else:
@@ -190,9 +176,7 @@ class Lowering:
             raise self.source.error(token, f'unknown function "{name}"', hint)
         if _ARGUMENTS[name] not in (0, len(arguments)):
             hint = "Write a decimal point, not a comma: flip(0.3)." if name == "flip" else ""
-            raise self.source.error(
-                token, f"{name} takes {_ARGUMENTS[name]}, not {len(arguments)}, arguments", hint
-            )
+            raise self.source.error(token, f"{name} takes {_ARGUMENTS[name]}, not {len(arguments)}, arguments", hint)
         if name == "flip":
             return self.names.flip(tree, self.source)
         if name == "xor":

@@ -24,9 +24,7 @@ Tree: TypeAlias = tuple[Any, ...]
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 # Beyond ASCII a name runs on through combining marks, which \w leaves out and many scripts need.
 _NAME = r"[^\W\d][\w.\u0300-\u1fff\u200c\u200d\u3099\u309a\ua800-\uabff]*"
-_TOKEN = re.compile(
-    rf"""\s*(&&?|\|\|?|flip\({_NUMBER}\)|{_NAME}|{_NUMBER}|[=!<>]=|`[^`]*`|'[^']*'|"[^"]*"|\S)"""
-)
+_TOKEN = re.compile(rf"""\s*(&&?|\|\|?|flip\({_NUMBER}\)|{_NAME}|{_NUMBER}|[=!<>]=|`[^`]*`|'[^']*'|"[^"]*"|\S)""")
 _PLAIN_NAME = re.compile(_NAME)
 
 _DIGITS = frozenset("0123456789.")
@@ -87,9 +85,7 @@ class Source:
         problem = f"brackets are nested too deep; the limit is {MAX_DEPTH}"
         return self.error(token, problem, "Give an inner part a variable of its own.", LimitError)
 
-    def error(
-        self, token: int, problem: str, hint: str = "", kind: type[TwinnetError] = TwinnetError
-    ) -> TwinnetError:
+    def error(self, token: int, problem: str, hint: str = "", kind: type[TwinnetError] = TwinnetError) -> TwinnetError:
         """Return an error that shows the text with carets under one token."""
         text = re.sub(r"\s", " ", self.text).rstrip()
         spans = [match.span(1) for match in _TOKEN.finditer(text)]
@@ -143,27 +139,19 @@ def _expression(
     return tree, at
 
 
-def _operand(
-    source: Source, tokens: list[str], at: int, loosest: int, depth: int, condition: bool
-) -> tuple[Tree, int]:
+def _operand(source: Source, tokens: list[str], at: int, loosest: int, depth: int, condition: bool) -> tuple[Tree, int]:
     """Return the operand at token `at`, with any sign before it, and where it ends."""
     token = _SPELLINGS.get(tokens[at], tokens[at])
     if token == "!":
-        operand, end = _expression(
-            source, tokens, at + 1, _NOT, _deeper(source, at, depth, tokens), condition
-        )
+        operand, end = _expression(source, tokens, at + 1, _NOT, _deeper(source, at, depth, tokens), condition)
         left = operand[2] if operand[0] in COMPARISONS else operand
         if left[0] in "+*^" and not _bracketed(tokens, at + 1, left[1]):
-            raise source.error(
-                at, '"!" before arithmetic could be misread', "Bracket it: (!a) + b, or !(a + b >= 1)."
-            )
+            raise source.error(at, '"!" before arithmetic could be misread', "Bracket it: (!a) + b, or !(a + b >= 1).")
         if loosest > _NOT and operand[0] in COMPARISONS and not _bracketed(tokens, at + 1, operand[1]):
             raise source.error(at, '"!" inside arithmetic could be misread', "Bracket it: a + (!b) >= 1.")
         return ("!", at, operand), end
     if token in ("-", "+"):
-        operand, end = _expression(
-            source, tokens, at + 1, _SIGN, _deeper(source, at, depth, tokens), condition
-        )
+        operand, end = _expression(source, tokens, at + 1, _SIGN, _deeper(source, at, depth, tokens), condition)
         return ("+", at, [(1 if token == "+" else -1, operand)]), end
     if token == "(":
         inner, end = _expression(source, tokens, at + 1, _OR, _deeper(source, at, depth), condition)
@@ -219,6 +207,4 @@ def _unexpected(source: Source, tokens: list[str], at: int, wanted: str) -> Twin
         hint = f'Write "{token.lower()}" in small letters.'
     elif at and _PLAIN_NAME.fullmatch(token) and _PLAIN_NAME.fullmatch(tokens[at - 1]):
         hint = "A name with spaces goes in backticks, `like this`, and a state in quotes, 'like this'."
-    return source.error(
-        at, f"expected {wanted}, but " + (f'found "{token}"' if token else "the text ends"), hint
-    )
+    return source.error(at, f"expected {wanted}, but " + (f'found "{token}"' if token else "the text ends"), hint)

@@ -86,11 +86,7 @@ def read_network_table(definition: Mapping[Any, Any], where: str) -> dict[str, A
         rows = np.empty(0)
     if rows.ndim != 2 or rows.shape[1] != len(states):
         raise TwinnetError(f"{where}: each row must be a list of {len(states)} numbers, one for each state")
-    return {
-        "states": read_labels(states, where, text_stays=True),
-        "parents": list(parents),
-        "rows": rows.tolist(),
-    }
+    return {"states": read_labels(states, where, text_stays=True), "parents": list(parents), "rows": rows.tolist()}
 
 
 def draw_from_rows(
@@ -116,9 +112,7 @@ def draw_from_rows(
             raise wrong_sum(f"{where}, row {number}", name, sum(chances))
     row, count = FALSE, 1
     for node, size in parents:
-        row = (
-            gates.whole(Number([(row, size, 0, count - 1), (node, 1, 0, size - 1)], 0), 1)[0] if row else node
-        )
+        row = gates.whole(Number([(row, size, 0, count - 1), (node, 1, 0, size - 1)], 0), 1)[0] if row else node
         count *= size
     if not monotone or not parents:
         places = [prior.table(list(chances), where, name) for chances in rows]
@@ -126,9 +120,7 @@ def draw_from_rows(
     cuts = [_cumulative(chances) for chances in rows]
     ends = sorted({Fraction(0)}.union(*cuts))
     if (need := 8 * len(rows) * len(ends)) > MAX_MEMORY / 16:
-        raise too_large(
-            f"{where}: its monotone mechanism", 16 * need, MAX_MEMORY, 'Use the mechanism "independent".'
-        )
+        raise too_large(f"{where}: its monotone mechanism", 16 * need, MAX_MEMORY, 'Use the mechanism "independent".')
     widths = prior.table([float(end - start) for start, end in pairwise(ends)], where, name)
     place = {end: number for number, end in enumerate(ends)}
     lengths = np.diff([[0] + [place[cut] for cut in row_cuts] for row_cuts in cuts])

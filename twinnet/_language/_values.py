@@ -90,9 +90,7 @@ def moved(value: Value, offset: int) -> Value:
 
 def node_of(value: Value) -> int:
     """Return the one node that a variable's value has."""
-    return (
-        value.terms[0][0] if isinstance(value, Number) else value.node if isinstance(value, Text) else value
-    )
+    return value.terms[0][0] if isinstance(value, Number) else value.node if isinstance(value, Text) else value
 
 
 class Gates:
@@ -106,9 +104,7 @@ class Gates:
             self.add(FIXED, p=0, count=1)
             self.add(FIXED, p=1, count=1)
 
-    def add(
-        self, kind: int, a: int = FALSE, b: int = FALSE, c: int = FALSE, p: int = 0, count: int = 2
-    ) -> int:
+    def add(self, kind: int, a: int = FALSE, b: int = FALSE, c: int = FALSE, p: int = 0, count: int = 2) -> int:
         """Return a new node, which takes at most `count` values."""
         self.rows += (kind, a, b, c, p, count)
         self.count += 1
@@ -167,10 +163,7 @@ class Gates:
     def product(self, left: Number, right: Number) -> Number:
         if not left.terms or not right.terms:
             return left.times(right.constant) if left.terms else right.times(left.constant)
-        (a, _, a_low, a_high), (b, _, b_low, b_high) = (
-            self.whole(left, left.scale),
-            self.whole(right, right.scale),
-        )
+        (a, _, a_low, a_high), (b, _, b_low, b_high) = (self.whole(left, left.scale), self.whole(right, right.scale))
         corners = a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high
         return self._number(PRODUCT, (a, b, FALSE), min(corners), max(corners), left.scale * right.scale)
 
