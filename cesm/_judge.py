@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -44,15 +45,15 @@ def judge(
     """
     import pandas as pd
 
-    circuit, chosen = Circuit(once=True), Engine.chosen(engine, samples, seed, max_memory)
-    values = checked_values(model, parameters, s)
-    traced = trace(circuit, model, effect, given, causes, scores, sampler, normalize, values, chosen, forecast)
-    table = circuit.compile(circuit.concatenate(traced.scores.values())).at(()).reshape(len(traced.scores), -1)
+    chosen, values = Engine.chosen(engine, samples, seed, max_memory), checked_values(model, parameters, s)
+    with Circuit(once=True) as circuit:
+        traced = trace(circuit, model, effect, given, causes, scores, sampler, normalize, values, chosen, forecast)
+        table = circuit.compile(circuit.concatenate(traced.scores.values())).at(()).reshape(len(traced.scores), -1)
+        reasons = traced.reasons(()) if math.isnan(table.sum()) else {}
     # Labels typed as objects spare pandas its guess at their type, which takes longer than a small model's inference.
     rows, columns = (np.array(labels, object) for labels in (traced.causes, tuple(traced.scores)))
     index = pd.Index(rows, dtype=object, copy=False, name="cause")
     frame = pd.DataFrame(table.T, index, pd.Index(columns, dtype=object, copy=False), copy=False)
-    reasons = traced.reasons(()) if np.isnan(table).any() else {}
     frame.attrs["reasons"] = {f"{cause}, {score}": reason for (cause, score), reason in reasons.items()}
     alike: dict[tuple[str, str], list[str]] = {}
     for (cause, score), reason in reasons.items():

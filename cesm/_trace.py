@@ -79,11 +79,10 @@ def trace(
             by_stability[key] = Imagined(scene, SAMPLERS[sampler], s, wrap)
         traced._imagined[name] = imagined = by_stability[key]
         try:
-            value = score.formula(imagined).limit()
+            traced._raw[name] = value = score.formula(imagined).limit()
         except Undefined as reason:
-            traced._imagined[name], traced.scores[name] = (str(reason), circuit.constant([np.nan] * len(scene.causes)))
+            traced._imagined[name], traced.scores[name] = str(reason), circuit.constant([np.nan] * len(scene.causes))
             continue
-        traced._raw[name] = value = value + value * 0.0  # an infinite limit is missing too
         traced.scores[name] = NORMALIZATIONS[normalize](imagined, value) if normalize else value
     return traced
 

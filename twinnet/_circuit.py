@@ -44,6 +44,13 @@ class Circuit:
         self._checks: list[tuple[Complaint, int]] = []
         self._supplies: list[Supply] = []
 
+    def __enter__(self) -> "Circuit":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Let go of the checks, which point back here: a large plan would else wait for the garbage collector."""
+        self._checks.clear()
+
     def input(self, name: str, default: float = np.nan) -> Quantity:
         """Return the input of this name, which is made on first use."""
         if name not in self._inputs:

@@ -6,7 +6,7 @@ from twinnet._errors import TwinnetError
 from twinnet._language._conditions import Condition, assignment, conjuncts, read_condition
 from twinnet._language._lower import Lowering
 from twinnet._language._parse import Source, Tree
-from twinnet._language._values import Value
+from twinnet._language._values import Value, moved
 from twinnet._worlds import Evidence, Setting, Target, World, Worlds
 
 
@@ -25,7 +25,8 @@ class _InWorld:
         if tree[0] == "under":
             settings = _settings(self._worlds, conjuncts(tree[3]), source)
             world = self._worlds.world(world.link, (*settings, *world.settings))
-        return self._worlds.value(tree[2], world)
+        value, node = self._known[tree[2]], self._worlds.node(tree[2], world)
+        return node if type(value) is int else moved(value, world.offset)
 
     def flip(self, tree: Tree, source: Source) -> int:
         raise source.error(tree[1], "flip belongs in an equation, not in a condition")
@@ -86,7 +87,8 @@ def _plain_values(worlds: Worlds, condition: Condition | None) -> dict[str, int]
 
 
 def _settings(worlds: Worlds, parts: Iterable[Tree], source: Source, hint: str = "") -> list[Setting]:
-    names, places = _InWorld(worlds, None), dict[str, int]()
+    names = _InWorld(worlds, None)
+    places: dict[str, int] = {}
     for part in parts:
         assigned = assignment(Lowering(worlds.gates, names, source), part)
         if not assigned or assigned[0][0] != "name":

@@ -8,7 +8,6 @@ from twinnet._engines._pgmpy import as_network
 from twinnet._errors import TwinnetError
 from twinnet._factors import propagated
 from twinnet._kernels._arithmetic import ONE, VANISHING_EXPONENT
-from twinnet._language._values import node_of
 from twinnet._quantity import Quantity
 from twinnet._worlds import World, Worlds
 
@@ -29,8 +28,8 @@ def twin_network(worlds: Worlds, copy: World, max_memory: float) -> Any:
 
     for name in model.variables:
         labels = {value: label for label, value in equations.all_states(name).items()}
-        named[node_of(worlds.value(name, worlds.actual))] = name, labels
-        call(node_of(worlds.value(name, copy)), f"{name}*", labels)
+        named[worlds.node(name, worlds.actual)] = name, labels
+        call(worlds.node(name, copy), f"{name}*", labels)
     for name in model.variables:
         for label, place in zip(model.exogenous(name), equations.draws_of[name], strict=True):
             if not equations.nodes[equations.draws[place], 1]:

@@ -24,7 +24,8 @@ def factors_of(
     worlds: Worlds, targets: Sequence[Target], evidence: Sequence[Evidence], engine: Engine
 ) -> tuple[Factors, int]:
     """Return the factors of a query, and how many outcomes its targets have; the last varies fastest."""
-    strides, outcomes = list[int](), 1
+    strides: list[int] = []
+    outcomes = 1
     for node, size in reversed(targets):
         strides += node, outcomes
         outcomes *= size

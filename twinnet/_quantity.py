@@ -145,7 +145,7 @@ class Quantity:
         return self.circuit.emit(op.VANISH, ZERO, self.numbers, _EPSILON)
 
     def limit(self) -> Quantity:
-        """Return the value as ε vanishes, which may be infinite."""
+        """Return the value as ε vanishes, and NaN if that is infinite."""
         return self._apply(op.LIMIT)
 
     def as_change(self) -> Quantity:

@@ -66,8 +66,8 @@ class Twin:
 
     def probability(self, event: Condition, given: Condition | None = None, suppose: Condition | None = None) -> float:
         """Return the probability of an event in the copy."""
-        circuit = Circuit(once=True)
-        return circuit.compile(self.trace(circuit, event, given, suppose)).at(()).item()
+        with Circuit(once=True) as circuit:
+            return circuit.compile(self.trace(circuit, event, given, suppose)).at(()).item()
 
     def compile(self, event: Condition, given: Condition | None = None, suppose: Condition | None = None) -> Query:
         """Return the same probability as a function of the parameters and s."""

@@ -21,7 +21,7 @@ from twinnet._kernels._join import FIRST_THROW
 from twinnet._kernels._tabulate import UNKNOWN
 from twinnet._language._chances import trace_chances
 from twinnet._language._conditions import Condition
-from twinnet._language._values import Gates, Value, moved
+from twinnet._language._values import Gates
 from twinnet._quantity import Operand, Quantity
 from twinnet._row_draws import draw_rows
 
@@ -206,11 +206,6 @@ class Worlds:
         """Return a switch whose states have these weights, to be asked about as a target or searched over."""
         return Target(self._choice(weights.numbers.tolist()), len(weights))
 
-    def value(self, name: str, world: World) -> Value:
-        """Return what a variable stands for in a world."""
-        value, node = self.equations.values[name], self.node(name, world)
-        return node if type(value) is int else moved(value, world.offset)
-
     def node(self, name: str, world: World) -> int:
         """Return a variable's node in a world."""
         if world.drawn is None:
@@ -219,8 +214,8 @@ class Worlds:
 
     def state(self, name: str, world: World) -> Target:
         """Return the place of a variable's state among its states."""
-        values = self.equations.node_values(name)
-        return Target(self.gates.rank(self.node(name, world), values), len(values))
+        node, values = self.node(name, world), self.equations.node_values(name)
+        return Target(self.gates.rank(node, values), len(values))
 
     def holds(self, places: Mapping[str, int], world: World) -> Target:
         """Return the event that some variables are in these of their states."""

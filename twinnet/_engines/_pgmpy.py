@@ -82,7 +82,8 @@ def _network(
         labels = {names[u]: states[u] for u in (variable, *dense.parents)}
         network.add_edges_from([(parent, names[variable]) for parent in parents])
         values = dense.table.reshape(-1, size).T
-        network.add_cpds(pgmpy.factors.discrete.TabularCPD(names[variable], size, values, parents, shape, labels))
+        cpd = pgmpy.factors.discrete.TabularCPD(names[variable], size, values, parents, shape, labels)
+        network.cpds.append(cpd)  # add_cpds would search the whole list each time
     return network
 
 
@@ -100,16 +101,16 @@ def as_network(
     tables = _dense(factors, weights, max_memory)
     names: dict[Hashable, str] = {}
     states: dict[Hashable, list[Any]] = {}
+    orders: dict[int, list[int]] = {}  # of each variable's states, as the model lists them
     for factor in factors:
         name, labels = named.get(factor.node, (f"`gate {factor.variable}`", {}))
         values = factor.values.tolist()
         listed = {value: place for place, value in enumerate(labels or sorted(values))}
         order = sorted(range(factor.size), key=lambda state: listed[values[state]])
         names[factor.variable], states[factor.variable] = (name, [labels.get(values[k], values[k]) for k in order])
-        tables[factor.variable].table = tables[factor.variable].table[..., order]
-        for child in tables.values() if order != sorted(order) else ():
-            if factor.variable in child.parents:
-                child.table = child.table.take(order, child.parents.index(factor.variable))
+        orders[factor.variable], dense = order, tables[factor.variable]
+        for axis, variable in enumerate((*factor.inputs, factor.variable)):
+            dense.table = dense.table.take(orders[variable], axis)
     _absorb(tables, {factor.variable for factor in factors if factor.node in named})
     for node, (value,) in constants.items():
         name, labels = named[node]

@@ -37,7 +37,7 @@ KIND_MASK = 2**KIND_BITS - 1
     NORMAL_CDF,
     WHERE,  # x where a is not 0, else y
     VANISH,  # x, or y where x is 0
-    LIMIT,  # x as a float holds it, so that ε is 0
+    LIMIT,  # x as a float holds it, so that ε is 0; NaN if that is infinite
     SHIFT,  # x · 2^(256·y)
     EXPONENT,  # from here on, results are piecewise constant
     FLOOR,
@@ -146,4 +146,4 @@ def apply(kind: int, ma: float, ea: float, mx: float, ex: float, my: float, ey: 
         return _exp(x)
     if kind == NORMAL_CDF:
         return _normal_cdf(x)
-    return x // 1 if kind == FLOOR else x, 0.0
+    return x // 1 if kind == FLOOR else x if math.isfinite(x) else math.nan, 0.0

@@ -63,7 +63,8 @@ def assignment(lowering: Lowering, tree: Tree) -> tuple[Tree, int, int] | None:
     while tree[0] == "!":
         tree, negated = tree[2], not negated
     if tree[0] == "name" or tree[0] == "under":
-        return tree, lowering.truth(lowering.value(tree), tree), int(not negated)
+        found = lowering.names.variable(tree, lowering.source)
+        return tree, found if type(found) is int else lowering.truth(found, tree), 0 if negated else 1
     if tree[0] not in ("==", "!=") or not (state := lowering.state(tree)):
         return None
     variable, value = state

@@ -53,6 +53,7 @@ class Equations:
         self.draws: Ints = (self.nodes[:, 0] == DRAW).nonzero()[0].copy()  # the exogenous variables
         self.row_draws = self._row_draws() if self._row_parents else []
         self.prior.close()
+        del self._lowering  # it points back here, and a cycle would outlive the model
 
     def variable(self, tree: Tree, source: Source) -> Value:
         if tree[0] == "name" and tree[2] in self.values:
