@@ -1,5 +1,6 @@
 # Each target sets up its own environment in .venv, and needs only Python 3.11 or newer.
 PYTHON ?= python3
+SEED ?= 11
 BIN := .venv/bin
 
 .PHONY: demo test wheel bench
@@ -23,7 +24,7 @@ wheel: .venv/test
 		&& PATH="$$folder/env/bin:$$PATH" sh "$(CURDIR)/docs/demo.sh"
 
 bench: .venv/bench
-	$(BIN)/python -m benchmarks --write
+	$(BIN)/python -m benchmarks --write --seed $(SEED)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

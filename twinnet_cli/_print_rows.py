@@ -7,7 +7,7 @@ import shutil
 import sys
 import textwrap
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from rich.cells import cell_len
 
@@ -19,7 +19,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # would move a terminal
 
 def note(text: str) -> None:
     """Print a line for the user, apart from the results."""
-    print(visible(text), file=sys.stderr)
+    _write(sys.stderr, visible(text) + "\n")
 
 
 def print_rows(table: Any, format: Format, output: Path | None = None, title: str | None = None) -> None:
@@ -40,10 +40,15 @@ def print_text(text: str, output: Path | None = None) -> None:
         with twinnet.write_whole(output) as temporary:
             temporary.write_text(text, encoding="utf-8", newline="")
         return
+    _write(sys.stdout, text)
+
+
+def _write(stream: TextIO, text: str) -> None:
+    """Write to a standard stream. If its reader has gone, the command still goes on to write its files."""
     try:
-        print(text, end="", flush=True)
+        print(text, end="", file=stream, flush=True)
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or the flush at exit fails too
         if not isinstance(error, BrokenPipeError):  # a reader such as `head` has all that it wants
             raise twinnet.TwinnetError(f"can't write the results: {error.strerror}.") from None
 

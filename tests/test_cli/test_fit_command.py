@@ -1,4 +1,7 @@
 import math
+import os
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -98,3 +101,13 @@ def test_a_plan_says_what_data_it_read_or_why_it_has_none(path):
 
 def test_a_note_says_when_nothing_can_be_cross_validated():
     assert "not cross-validated" in run("fit", "causal-selection-2", "--cv").err
+
+
+def test_a_report_is_written_when_nobody_reads_the_notes(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "twinnet_cli", "fit", "causal-selection", "--report", tmp_path / "r.html"]
+    done = subprocess.run(command, stdout=writer, stderr=writer)
+    os.close(writer)
+    assert done.returncode == 0
+    assert (tmp_path / "r.html").read_text(encoding="utf-8").rstrip().endswith("</html>")
