@@ -17,7 +17,7 @@ from twinnet._limits import MAX_QUESTIONS
 from twinnet._load import from_pgmpy, load, read_toml, ready_models
 from twinnet._model import RESERVED, Model
 from twinnet._plot_sweep import plot_results, plot_sweep
-from twinnet._program import Program, one_number
+from twinnet._program import Program
 from twinnet._quantity import Operand, Quantity
 from twinnet._query import Query
 from twinnet._read_table import read_table
@@ -75,7 +75,6 @@ __all__ = [
     "nearest",
     "new_figure",
     "observed",
-    "one_number",
     "one_or_many",
     "parse",
     "plot_results",

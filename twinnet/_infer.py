@@ -19,6 +19,8 @@ from twinnet._limits import too_large
 from twinnet._quantity import Quantity
 from twinnet._worlds import Evidence, Link, Target, Worlds
 
+_MOST_OUTCOMES = 2**26  # whatever max_memory is: an instruction has 27 bits for the index of an output
+
 
 def factors_of(
     worlds: Worlds, targets: Sequence[Target], evidence: Sequence[Evidence], engine: Engine
@@ -29,13 +31,10 @@ def factors_of(
     for node, size in reversed(targets):
         strides += node, outcomes
         outcomes *= size
-    if (need := outcomes * (1 + worlds.throws) * BYTES_PER_ENTRY) > engine.max_memory:
-        raise too_large(
-            "a table of these outcomes",
-            need,
-            engine.max_memory,
-            "Ask about fewer variables at once, or raise max_memory.",
-        )
+    limit = min(engine.max_memory, _MOST_OUTCOMES * BYTES_PER_ENTRY)
+    if (need := outcomes * (1 + worlds.throws) * BYTES_PER_ENTRY) > limit:
+        way_out = "Ask about fewer variables at once, or raise max_memory."
+        raise too_large("a table of these outcomes", need, limit, way_out)
     roots = [target.node for target in targets] + worlds.switched
     return propagated(worlds.graph(), roots, _pairs(evidence), engine.max_memory).factors(strides), outcomes
 

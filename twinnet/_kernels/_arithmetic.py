@@ -47,7 +47,7 @@ KIND_MASK = 2**KIND_BITS - 1
 
 # Every circuit starts with these constants, and then with ε and the mark of a change.
 FIRST_CONSTANTS = (0.0, 1.0, -1.0, 0.5, 1e-9, -0.5, 1 / math.sqrt(2 * math.pi), VANISHING_EXPONENT, CHANGE_EXPONENT)
-ZERO, ONE, MINUS_ONE, HALF, NEARLY_ZERO, MINUS_HALF, NORMAL_PEAK, _, _, EPSILON, CHANGE = range(11)
+ZERO, ONE, MINUS_ONE, _, NEARLY_ZERO, MINUS_HALF, NORMAL_PEAK, _, _, EPSILON, CHANGE = range(11)
 
 
 @inlined
