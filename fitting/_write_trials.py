@@ -79,7 +79,7 @@ def _passing(where: str, samples: pd.DataFrame, present: list[Any]) -> dict[str,
     for chosen in itertools.islice(itertools.product(*map(dict.fromkeys, tried.values())), MOST_TRIED):
         cells = dict(zip(tried, chosen, strict=True))
         try:
-            kept = rows_where(read_table(samples.assign(**cells)), where).sum()
+            kept = int(rows_where(read_table(samples.assign(**cells)), where).sum())
         except TwinnetError:  # text, in a column that is also compared as a number
             continue
         if kept > most:
