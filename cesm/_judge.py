@@ -45,11 +45,11 @@ def judge(
     """
     import pandas as pd
 
-    chosen, values = Engine.chosen(engine, samples, seed, max_memory), checked_values(model, parameters, s)
-    with Circuit(once=True) as circuit:
-        traced = trace(circuit, model, effect, given, causes, scores, sampler, normalize, values, chosen, forecast)
-        table = circuit.compile(circuit.concatenate(traced.scores.values())).at(()).reshape(len(traced.scores), -1)
-        reasons = traced.reasons(()) if math.isnan(table.sum()) else {}
+    circuit, chosen = Circuit(once=True), Engine.chosen(engine, samples, seed, max_memory)
+    values = checked_values(model, parameters, s)
+    traced = trace(circuit, model, effect, given, causes, scores, sampler, normalize, values, chosen, forecast)
+    table = circuit.run(circuit.concatenate(traced.scores.values())).reshape(len(traced.scores), -1)
+    reasons = traced.reasons(()) if math.isnan(table.sum()) else {}
     # Labels typed as objects spare pandas its guess at their type, which takes longer than a small model's inference.
     rows, columns = (np.array(labels, object) for labels in (traced.causes, tuple(traced.scores)))
     index = pd.Index(rows, dtype=object, copy=False, name="cause")

@@ -49,7 +49,7 @@ def worlds(
         return [imagined.state(name, imagined.world(link)) for name in states]
 
     table = wrap(SAMPLERS[sampler])(scene, circuit.quantity(values.get("s", CESM_S)), question)
-    probabilities = circuit.compile(table).at(())
+    probabilities = circuit.run(table)
     rows = np.argsort(-probabilities, kind="stable")[: np.count_nonzero(probabilities)]
     columns: dict[str, Any] = {}
     rest, total = rows, len(probabilities)

@@ -44,13 +44,6 @@ class Circuit:
         self._checks: list[tuple[Complaint, int]] = []
         self._supplies: list[Supply] = []
 
-    def __enter__(self) -> "Circuit":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        """Let go of the checks, which point back here: a large plan would else wait for the garbage collector."""
-        self._checks.clear()
-
     def input(self, name: str, default: float = np.nan) -> Quantity:
         """Return the input of this name, which is made on first use."""
         if name not in self._inputs:
@@ -115,6 +108,16 @@ class Circuit:
         supplies = [supply for supply in self._supplies if supply.feeds(steps)]
         defaults, places = np.array(self._defaults), dict(self._places)
         return Program(steps, registers, constants, len(numbers), places, defaults, self._checks[:], supplies)
+
+    def run(self, outputs: Quantity) -> Floats:
+        """Return the values of `outputs`, on a circuit that has no inputs.
+
+        Its checks have then had their say, and are let go: they point back here, and a large plan would else wait for
+        the garbage collector.
+        """
+        values = self.compile(outputs).at(())
+        self._checks.clear()
+        return values
 
     def extend(self, code: Code) -> None:
         """Append instructions that a kernel numbered from `size` on."""

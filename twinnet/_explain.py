@@ -34,7 +34,7 @@ def exogenous_table(worlds: Worlds, copy: World, evidence: Sequence[Evidence], e
         for target in map(Target, sources.tolist(), sizes.tolist()):
             worlds.watch(target)
         columns.append(joint(worlds, [], known, engine)[1:])
-    table = worlds.circuit.compile(worlds.circuit.concatenate(columns)).at(()).reshape(3, -1).T
+    table = worlds.circuit.run(worlds.circuit.concatenate(columns)).reshape(3, -1).T
     starts, rows = np.cumsum(sizes) - sizes, {}
     for name, definition in model.variables.items():
         for label, place in zip(model.exogenous(name), equations.draws_of[name], strict=True):

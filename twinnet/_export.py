@@ -9,6 +9,7 @@ from twinnet._errors import TwinnetError
 from twinnet._factors import propagated
 from twinnet._kernels._arithmetic import ONE, VANISHING_EXPONENT
 from twinnet._quantity import Quantity
+from twinnet._wide import Wide
 from twinnet._worlds import World, Worlds
 
 
@@ -37,11 +38,11 @@ def twin_network(worlds: Worlds, copy: World, max_memory: float) -> Any:
                 if model.parents(name) or len(equations.draws_of[name]) > 1:
                     call(int(copy.link.sources[place]), f"{label}*", {})
     graph = worlds.graph()
-    parts = worlds.circuit.compile(Quantity(worlds.circuit, graph.weights).parts()).at(())
+    parts = worlds.circuit.run(Quantity(worlds.circuit, graph.weights).parts())
     if parts[len(graph.weights) :].min(initial=0) < VANISHING_EXPONENT / 2:
         raise TwinnetError("a stability of 1 is a limit here, which no table can hold: export the twin at a lower one")
     # With its own number for every weight, no state is dropped for having probability 0.
-    weights = np.concatenate([[0, 1], worlds.circuit.compile(Quantity(worlds.circuit, graph.weights)).at(())])
+    weights = np.concatenate([[0, 1], Wide.from_parts(parts).floats()])
     graph = graph._replace(weights=np.arange(len(graph.weights)) + ONE + 1)
     tables = propagated(graph, list(named), [], max_memory, fold=False)
     constants = {node: values for node in named if len(values := tables.values_of(node)) == 1}

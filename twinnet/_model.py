@@ -218,7 +218,7 @@ class Model:
             circuit, scope = Circuit(once=True), {**self._equations.parameters, **values}
             self._equations.prior.trace(circuit, scope)
             trace_chances(circuit, self._stability_formulas, scope)
-            circuit.compile(circuit.concatenate([])).at([])
+            circuit.run(circuit.concatenate([]))
 
     def _known(self, name: str) -> str:
         if not isinstance(name, str) or name not in self._equations.values:

@@ -66,8 +66,8 @@ class Twin:
 
     def probability(self, event: Condition, given: Condition | None = None, suppose: Condition | None = None) -> float:
         """Return the probability of an event in the copy."""
-        with Circuit(once=True) as circuit:
-            return circuit.compile(self.trace(circuit, event, given, suppose)).at(()).item()
+        circuit = Circuit(once=True)
+        return circuit.run(self.trace(circuit, event, given, suppose)).item()
 
     def compile(self, event: Condition, given: Condition | None = None, suppose: Condition | None = None) -> Query:
         """Return the same probability as a function of the parameters and s."""
@@ -105,7 +105,7 @@ class Twin:
         copy, evidence = self._theory.suppose(worlds, given, suppose)
         table = joint(worlds, [worlds.state(name, copy) for name in names], evidence, self.engine)
         index = pd.MultiIndex.from_product(states, names=names) if names[1:] else pd.Index(states[0], name=names[0])
-        return pd.Series(circuit.compile(table).at(()), index, name="probability")
+        return pd.Series(circuit.run(table), index, name="probability")
 
     def explain(self, given: Condition | None = None, suppose: Condition | None = None) -> pd.DataFrame:
         """Return, for each exogenous variable, its prior, actual and counterfactual probability."""
@@ -125,7 +125,7 @@ class Twin:
 
         circuit, asked = Circuit(once=True), one_or_many(questions)
         values = {name: one_number(name, value) for name, value in (("tau", tau), ("keep", keep)) if value is not None}
-        patterns = circuit.compile(self.trace_sequence(circuit, asked, given, suppose, values)).at(())
+        patterns = circuit.run(self.trace_sequence(circuit, asked, given, suppose, values))
         index = pd.MultiIndex.from_product([[0, 1]] * len(asked), names=list(map(condition_text, asked)))
         return pd.Series(patterns, index, name="probability")
 
