@@ -92,7 +92,7 @@ class Engine:
     def _under_throws(self, outcomes: int, throws: int, factors: Factors, weights: Wide) -> Wide:
         """Weigh the outcomes once for each switch, with that switch as one more target and the others off."""
         listed, table = list(factors), Wide.of(np.zeros((1 + throws) * outcomes))
-        switches = [factor for factor in listed if factor.size > 1 and factors.weights[factor.rows].min() < 0]
+        switches = [factor for factor in listed if factor.size > 1 and (factors.weights[factor.rows] < 0).any()]
         if not switches:
             table[:outcomes] = self._weigh(listed, weights, factors.settled_outcome, outcomes)
         for switch in switches:

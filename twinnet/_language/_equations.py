@@ -75,8 +75,6 @@ class Equations:
 
     def all_states(self, name: str) -> dict[State, int]:
         """Return the value of a variable's node in each of its states, finding those of a computed number."""
-        if name in self._listed:
-            return self._listed[name]
         if (states := self.states(name)) is not None:
             return states
         if name not in self._computed:
@@ -215,10 +213,7 @@ def _owned(gates: Gates, value: Value, first: int) -> Value:
     """Return the value on the newest node, which no other variable has, so that an intervention can replace it."""
     if first <= node_of(value) == gates.count - 1:
         return value
-    node = gates.add(SAME, node_of(value))
-    if isinstance(value, Number):
-        return Number([(node, *value.terms[0][1:])], 0)
-    return Text(node, value.labels) if isinstance(value, Text) else node
+    return moved(value, gates.add(SAME, node_of(value)) - node_of(value))
 
 
 class _FreeParents:
