@@ -5,7 +5,6 @@ from typing import Annotated
 import numpy as np
 import typer
 
-import twinnet
 from twinnet_cli._model_options import (
     GivenOption,
     MaxMemoryOption,
@@ -17,6 +16,7 @@ from twinnet_cli._model_options import (
     SupposeOption,
     TheoryOption,
     joined,
+    load_twin,
 )
 from twinnet_cli._options import EngineOption, Format, FormatOption, OutputOption, PlotOption, SetOption
 from twinnet_cli._print_results import print_results, save_plot
@@ -48,15 +48,7 @@ def ask(
     twinnet ask firing-squad A C D --given 'A & B & C & D' --suppose '!B' --theory backtracking -s 0.7
     """
     chosen = read_settings(settings, s=s)
-    twin = twinnet.Twin(
-        twinnet.load(model, mechanism=mechanism),
-        theory,
-        s=chosen.first("s"),  # so that a theory with no stability says so
-        engine=engine,
-        samples=samples,
-        seed=seed,
-        max_memory=max_memory,
-    )
+    twin = load_twin(model, mechanism, theory, chosen, engine, samples, seed, max_memory)
     queries = [twin.compile(event, given=joined(given), suppose=joined(suppose)) for event in events]
     results = {"probability": np.stack([query(**chosen.values) for query in queries], axis=-1)}
     save_plot(results, events, chosen, plot)

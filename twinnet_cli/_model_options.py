@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import twinnet
+from twinnet_cli._settings import Settings
 
 _UNITS = {"": 1} | {
     prefix + mark: base**power for power, prefix in enumerate("kmgt", 1) for mark, base in (("", 1000), ("i", 1024))
@@ -28,6 +29,21 @@ def _count(text: str) -> int:
 def joined(conditions: list[str] | None) -> str | None:
     """Return the conditions of a repeated option as one that needs them all."""
     return ", ".join(filter(str.strip, conditions or ())) or None
+
+
+def load_twin(
+    model: str,
+    mechanism: str | None,
+    theory: str,
+    chosen: Settings,
+    engine: str,
+    samples: int | None,
+    seed: int | None,
+    max_memory: int | None,
+) -> twinnet.Twin:
+    """Return the twin that the options describe. It gets any s now, so that a theory with no stability says so."""
+    loaded = twinnet.load(model, mechanism=mechanism)
+    return twinnet.Twin(loaded, theory, chosen.first("s"), None, engine, samples, seed, max_memory)
 
 
 ModelArgument = Annotated[

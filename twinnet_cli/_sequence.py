@@ -17,6 +17,7 @@ from twinnet_cli._model_options import (
     SupposeOption,
     TheoryOption,
     joined,
+    load_twin,
 )
 from twinnet_cli._options import EngineOption, Format, FormatOption, OutputOption, PlotOption, SetOption
 from twinnet_cli._print_results import print_results, save_plot
@@ -57,15 +58,7 @@ def sequence(
     chosen = read_settings(settings, s=s, tau=tau, keep=keep)
     if lacking := [f"--{name}" for name in ("tau", "keep") if name not in chosen.values]:
         raise twinnet.TwinnetError(f"a sequence needs {twinnet.listing(lacking)}, as in --tau 0.3 --keep 0.7.")
-    twin = twinnet.Twin(
-        twinnet.load(model, mechanism=mechanism),
-        theory,
-        s=chosen.first("s"),  # so that a theory with no stability says so
-        engine=engine,
-        samples=samples,
-        seed=seed,
-        max_memory=max_memory,
-    )
+    twin = load_twin(model, mechanism, theory, chosen, engine, samples, seed, max_memory)
     fixed_keep = chosen.fixed.pop("keep", None)  # at 0, a question needn't be one that could be kept
     compiled = twin.compile_sequence(questions, joined(given), joined(suppose), keep=fixed_keep)
     results = {"probability": compiled(**chosen.values)}
